@@ -1,0 +1,1 @@
+//! Weir's IR: its dialects, parser, printer and verifier.

@@ -1,0 +1,1 @@
+//! A compiler from StableHLO and MLIR text to fast, exact modules.

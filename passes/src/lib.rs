@@ -1,0 +1,1 @@
+//! Weir's IR-to-IR steps, from StableHLO to allocated VM code.

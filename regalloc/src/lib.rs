@@ -1,0 +1,1 @@
+//! Graph-colouring register allocation over an abstract function and register file.

@@ -1,0 +1,1 @@
+//! Weir's back ends: IR to bytecode and machine code.
