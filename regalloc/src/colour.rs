@@ -1,0 +1,158 @@
+//! Greedy colouring in dominance order, widest ranges first.
+//!
+//! The first range of a group to be coloured reserves that colour for the others. An unbounded bank always
+//! honours reservations. A finite bank breaks one only where no other register is free, at the cost of a move.
+
+use std::cmp::Reverse;
+
+use petgraph::visit::IntoNeighbors;
+
+use crate::coalesce::Groups;
+use crate::flow::{Flow, ROOT};
+use crate::interference::Interference;
+use crate::ranges::{RangeId, Ranges};
+use crate::{Bank, BankId, RegisterFile};
+
+const NONE: u32 = u32::MAX;
+
+/// How many ranges of a group a finite bank considers at once, which keeps long chains linear.
+const LOOKAHEAD: usize = 48;
+
+pub struct Colouring {
+    /// The first unit of each range.
+    pub units: Vec<u32>,
+    pub bank_sizes: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+struct Node {
+    /// The first unit that the range has, or that its group has reserved for it.
+    unit: u32,
+    width: u8,
+    is_final: bool,
+    /// The next range of the group, in colouring order.
+    next: RangeId,
+}
+
+pub fn colour(file: &RegisterFile, flow: &Flow, ranges: &Ranges, groups: &Groups) -> Colouring {
+    let class = |range: RangeId| file.class(ranges.all[range as usize].class);
+    let mut keyed: Vec<_> = (ranges.all.iter().zip(0..))
+        .filter(|(range, _)| !range.intervals.is_empty())
+        .map(|(range, id)| {
+            let rank = flow.rank[flow.block_at(range.origin).index()];
+            (class(id).bank, Reverse(class(id).width), u64::from(rank) << 32 | u64::from(range.origin), id)
+        })
+        .collect();
+    keyed.sort_unstable();
+    let order: Vec<RangeId> = keyed.into_iter().map(|key| key.3).collect();
+
+    let mut nodes = vec![Node { unit: NONE, width: 0, is_final: false, next: NONE }; ranges.all.len()];
+    let mut following = vec![NONE; ranges.all.len()];
+    for &range in order.iter().rev() {
+        let next = std::mem::replace(&mut following[groups.leader[range as usize] as usize], range);
+        nodes[range as usize] = Node { unit: NONE, width: class(range).width, is_final: false, next };
+    }
+
+    let mut bank_sizes = vec![0; file.banks.len()];
+    let together = |&a: &RangeId, &b: &RangeId| {
+        let (a, b) = (class(a), class(b));
+        a.bank == b.bank && (a.width == b.width || file.banks[usize::from(a.bank)] != Bank::Append)
+    };
+    for members in order.chunk_by(together) {
+        let bank = class(members[0]).bank;
+        let graph = Interference::new(&ranges.all, members, flow.regions[ROOT].extent.end);
+        let size = &mut bank_sizes[usize::from(bank)];
+        match file.banks[usize::from(bank)] {
+            Bank::Finite(count) => colour_registers(&graph, members, &mut nodes, (bank, count), ranges, groups),
+            Bank::Alias | Bank::Append => colour_slots(&graph, members, &mut nodes),
+        }
+        let base = *size;
+        for &range in members {
+            let node = &mut nodes[range as usize];
+            node.unit += base;
+            *size = (*size).max(node.unit + u32::from(node.width));
+        }
+    }
+    Colouring { units: nodes.iter().map(|node| node.unit).collect(), bank_sizes }
+}
+
+/// `first` and the ranges of its group that are coloured after it.
+fn rest_of_group(nodes: &[Node], first: RangeId) -> impl Iterator<Item = RangeId> {
+    std::iter::successors(Some(first), |&range| Some(nodes[range as usize].next).filter(|&next| next != NONE))
+}
+
+fn reserve(nodes: &mut [Node], mut range: RangeId, unit: u32, limit: usize) {
+    for _ in 0..limit {
+        let Some(node) = nodes.get_mut(range as usize) else { break };
+        node.unit = unit;
+        range = node.next;
+    }
+}
+
+fn colour_slots(graph: impl IntoNeighbors<NodeId = RangeId>, order: &[RangeId], nodes: &mut [Node]) {
+    // For each unit, the last range that found it taken, so that nothing needs clearing.
+    let mut taken_for: Vec<RangeId> = Vec::new();
+    for &range in order {
+        if nodes[range as usize].unit != NONE {
+            continue;
+        }
+        for member in rest_of_group(nodes, range) {
+            for neighbour in graph.neighbors(member) {
+                match nodes[neighbour as usize] {
+                    Node { unit: NONE, .. } => {}
+                    Node { unit, width: 1, .. } => taken_for[unit as usize] = range,
+                    Node { unit, width, .. } => taken_for[unit as usize..][..width.into()].fill(range),
+                }
+            }
+        }
+        // No neighbour is narrower, so the first unit of a run speaks for all of it.
+        let width = usize::from(nodes[range as usize].width);
+        let free = taken_for.iter().step_by(width).position(|&by| by != range);
+        let unit = free.map_or(taken_for.len(), |run| run * width);
+        taken_for.resize(taken_for.len().max(unit + width), NONE);
+        reserve(nodes, range, unit as u32, usize::MAX);
+    }
+}
+
+fn colour_registers(
+    graph: impl IntoNeighbors<NodeId = RangeId>,
+    order: &[RangeId],
+    nodes: &mut [Node],
+    (bank, count): (BankId, u8),
+    ranges: &Ranges,
+    groups: &Groups,
+) {
+    let bit = |unit: u32| 1u64.checked_shl(unit).unwrap_or(0);
+    // The registers that neighbours hold, and those that they have reserved.
+    let around = |nodes: &[Node], range| {
+        graph.neighbors(range).map(|neighbour| nodes[neighbour as usize]).fold((0, 0), |(held, reserved), node| {
+            (held | if node.is_final { bit(node.unit) } else { 0 }, reserved | bit(node.unit))
+        })
+    };
+    let clobbered = |range| ranges.crossed(range, bank).fold(0, |units, hazard| units | hazard.units);
+    for &range in order {
+        let (held, reserved) = around(nodes, range);
+        let mut choice = u64::MAX >> (64 - count) & !held;
+        if choice & bit(nodes[range as usize].unit) == 0 {
+            let mut prefer = |wanted: u64| {
+                if choice & wanted != 0 {
+                    choice &= wanted;
+                }
+            };
+            prefer(!reserved);
+            prefer(!clobbered(range));
+            for member in rest_of_group(nodes, range).take(LOOKAHEAD).skip(1) {
+                prefer(!around(nodes, member).1);
+                prefer(!clobbered(member));
+            }
+            prefer(groups.wish[groups.leader[range as usize] as usize].map_or(0, |unit| 1 << unit));
+            debug_assert_ne!(choice, 0, "spilling leaves a register at every point");
+            reserve(nodes, range, choice.trailing_zeros(), LOOKAHEAD);
+        } else if let Some(next) = nodes.get(nodes[range as usize].next as usize)
+            && next.unit == NONE
+        {
+            reserve(nodes, range, nodes[range as usize].unit, LOOKAHEAD);
+        }
+        nodes[range as usize].is_final = true;
+    }
+}
