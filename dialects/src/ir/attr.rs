@@ -1,0 +1,210 @@
+//! Attributes: the constant data of ops and functions.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::{Signature, Type};
+
+/// The name of a function, kernel or global, without its `@`.
+pub type Symbol = Arc<str>;
+
+macro_rules! keys {
+    ($($variant:ident $name:literal)*) => {
+        /// The name of an attribute that some op declares.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Key { $($variant,)* }
+
+        impl Key {
+            pub fn name(self) -> &'static str {
+                match self { $(Key::$variant => $name,)* }
+            }
+        }
+    };
+}
+
+keys! {
+    // Functions and globals.
+    Abi "abi" Donated "donated" Mutable "is_mutable" InitialValue "initial_value" NoInline "no_inline"
+    // Core.
+    Value "value" Predicate "predicate" FastMath "fastmath" Callee "callee" Message "msg" Cases "cases"
+    CaseValues "case_values" Name "name" Global "global" Position "static_position" Mask "mask" Kind "kind"
+    Offsets "offsets" Sizes "sizes" Strides "strides" MaskDimSizes "mask_dim_sizes" Unsigned "unsignedCmp"
+    Pos "pos"
+    // Flow and HAL.
+    Kernel "kernel" Tied "tied" Unique "unique" Origins "origins" Reverse "reverse" Shared "shared" Locals "locals"
+    // Checks.
+    Tolerance "tolerance" MinUlps "min_ulp_difference" MaxUlps "max_ulp_difference"
+    AbsoluteTolerance "atol" RelativeTolerance "rtol"
+    // StableHLO.
+    Dimension "dimension" Dimensions "dimensions" BroadcastDimensions "broadcast_dimensions"
+    Permutation "permutation" IotaDimension "iota_dimension" Direction "comparison_direction"
+    CompareType "compare_type" StartIndices "start_indices" LimitIndices "limit_indices" SliceSizes "slice_sizes"
+    PaddingLow "edge_padding_low" PaddingHigh "edge_padding_high" PaddingInterior "interior_padding"
+    LhsBatching "lhs_batching_dimensions" RhsBatching "rhs_batching_dimensions"
+    LhsContracting "lhs_contracting_dimensions" RhsContracting "rhs_contracting_dimensions"
+    WindowDimensions "window_dimensions" WindowStrides "window_strides" BaseDilations "base_dilations"
+    WindowDilations "window_dilations" Padding "padding" LhsDilation "lhs_dilation" RhsDilation "rhs_dilation"
+    WindowReversal "window_reversal" FeatureGroups "feature_group_count" BatchGroups "batch_group_count"
+    InputBatch "input_batch_dimension" InputFeature "input_feature_dimension"
+    InputSpatial "input_spatial_dimensions" KernelInput "kernel_input_feature_dimension"
+    KernelOutput "kernel_output_feature_dimension" KernelSpatial "kernel_spatial_dimensions"
+    OutputBatch "output_batch_dimension" OutputFeature "output_feature_dimension"
+    OutputSpatial "output_spatial_dimensions" OffsetDims "offset_dims" CollapsedDims "collapsed_slice_dims"
+    OperandBatching "operand_batching_dims" StartBatching "start_indices_batching_dims"
+    StartIndexMap "start_index_map" IndexVectorDim "index_vector_dim" UpdateWindowDims "update_window_dims"
+    InsertedDims "inserted_window_dims" InputBatching "input_batching_dims"
+    ScatterBatching "scatter_indices_batching_dims" ScatterDimMap "scatter_dims_to_operand_dims"
+    UniqueIndices "unique_indices" IsStable "is_stable" Index "index" K "k" ExponentBits "exponent_bits"
+    MantissaBits "mantissa_bits" CallTarget "call_target_name" BackendConfig "backend_config"
+    MhloBackendConfig "mhlo.backend_config" CalledComputations "called_computations" ErrorMessage "error_message"
+    Decomposition "decomposition" FftType "fft_type" FftLength "fft_length" Lower "lower" LeftSide "left_side"
+    UnitDiagonal "unit_diagonal" TransposeA "transpose_a" RngAlgorithm "rng_algorithm" Epsilon "epsilon"
+    FeatureIndex "feature_index" BroadcastSizes "broadcast_sizes"
+}
+
+/// The elements of a constant vector or tensor, laid out as in memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dense {
+    pub ty: Type,
+    /// Every element, or one that stands for all.
+    pub bytes: Vec<u8>,
+}
+
+impl Dense {
+    /// From the bits of each element, or of each part of a complex one.
+    pub fn from_bits(ty: Type, bits: impl IntoIterator<Item = u64>) -> Dense {
+        let width = ty.element().part().bytes();
+        Dense { ty, bytes: bits.into_iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(width)).collect() }
+    }
+
+    /// Whether one element stands for all.
+    pub fn is_splat(&self) -> bool {
+        self.bytes.len() == self.ty.element().bytes()
+    }
+
+    /// The bits of an element, in row-major order. A complex element counts as two.
+    pub fn bits(&self, position: usize) -> u64 {
+        let width = self.ty.element().part().bytes();
+        let mut bytes = [0; 8];
+        bytes[..width].copy_from_slice(&self.bytes[position * width % self.bytes.len()..][..width]);
+        u64::from_le_bytes(bytes)
+    }
+
+    /// The bits of every element, with a splat repeated.
+    pub fn iter(&self) -> impl Iterator<Item = u64> {
+        let parts = if self.ty.element().is_complex() { 2 } else { 1 };
+        (0..self.ty.count().unwrap_or(0) as usize * parts).map(|position| self.bits(position))
+    }
+}
+
+// Weights may be hundreds of megabytes, so only their ends are hashed.
+impl Hash for Dense {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let (length, sample) = (self.bytes.len(), self.bytes.len().min(256));
+        (self.ty.element(), length, &self.bytes[..sample], &self.bytes[length - sample..]).hash(state);
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Attr {
+    /// An integer, a flag (0 or 1), the ordinal of a keyword, or a set of flags.
+    Int(i64),
+    /// The bits of an `f64`.
+    Float(u64),
+    /// A scalar constant, or every lane of a vector: its bits, with zeros above its width.
+    Bits(u64),
+    Ints(Arc<[i64]>),
+    Dense(Arc<Dense>),
+    Text(Arc<str>),
+    Symbol(Symbol),
+    Signature(Arc<Signature>),
+    Array(Arc<[Attr]>),
+    Dict(Arc<[(Symbol, Attr)]>),
+}
+
+/// The attributes of one op or function, ordered by key.
+///
+/// The verifier checks them against the op's declaration, so the typed getters do not fail on verified IR.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Attrs(SmallVec<[(Key, Attr); 1]>);
+
+impl Attrs {
+    pub fn new() -> Self {
+        Attrs::default()
+    }
+
+    pub fn one(key: Key, attr: Attr) -> Self {
+        Attrs(SmallVec::from_buf([(key, attr)]))
+    }
+
+    pub fn with(mut self, key: Key, attr: Attr) -> Self {
+        self.set(key, attr);
+        self
+    }
+
+    pub fn set(&mut self, key: Key, attr: Attr) {
+        match self.0.binary_search_by_key(&key, |entry| entry.0) {
+            Ok(position) => self.0[position].1 = attr,
+            Err(position) => self.0.insert(position, (key, attr)),
+        }
+    }
+
+    pub fn remove(&mut self, key: Key) {
+        self.0.retain(|entry| entry.0 != key);
+    }
+
+    pub fn get(&self, key: Key) -> Option<&Attr> {
+        self.0.iter().find(|entry| entry.0 == key).map(|entry| &entry.1)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Key, &Attr)> {
+        self.0.iter().map(|(key, attr)| (*key, attr))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn int_or(&self, key: Key, default: i64) -> i64 {
+        if let Some(Attr::Int(value)) = self.get(key) { *value } else { default }
+    }
+
+    /// An integer; 0 if it is absent.
+    pub fn int(&self, key: Key) -> i64 {
+        self.int_or(key, 0)
+    }
+
+    pub fn flag(&self, key: Key) -> bool {
+        self.int(key) != 0
+    }
+
+    pub fn float(&self, key: Key) -> Option<f64> {
+        if let Some(Attr::Float(bits)) = self.get(key) { Some(f64::from_bits(*bits)) } else { None }
+    }
+
+    /// A list of integers; empty if it is absent.
+    pub fn ints(&self, key: Key) -> &[i64] {
+        if let Some(Attr::Ints(values)) = self.get(key) { values } else { &[] }
+    }
+
+    /// A string or a symbol.
+    pub fn text(&self, key: Key) -> Option<&Arc<str>> {
+        if let Some(Attr::Text(text) | Attr::Symbol(text)) = self.get(key) { Some(text) } else { None }
+    }
+
+    #[track_caller]
+    pub fn symbol(&self, key: Key) -> &Symbol {
+        self.text(key).expect("a declared symbol")
+    }
+
+    pub fn dense(&self, key: Key) -> Option<&Arc<Dense>> {
+        if let Some(Attr::Dense(dense)) = self.get(key) { Some(dense) } else { None }
+    }
+
+    /// A keyword such as a predicate; the first of its kind if it is absent.
+    pub fn keyword<K: crate::Keyword>(&self, key: Key) -> K {
+        K::ALL[self.int(key) as usize]
+    }
+}

@@ -1,0 +1,15 @@
+//! The data of the IR, and the means to build it.
+
+mod attr;
+mod builder;
+mod function;
+mod ids;
+mod rewriter;
+mod types;
+
+pub use attr::{Attr, Attrs, Dense, Key, Symbol};
+pub use builder::Builder;
+pub use function::{Block, Definition, Function, FunctionKind, Inlined, Loc, Op, Region, Successor, Values};
+pub use ids::{BlockId, OpId, RegionId, Value, ValueRange};
+pub use rewriter::{Rewrite, Rewriter};
+pub use types::{DYNAMIC, Shape, Signature, Type};

@@ -1,0 +1,62 @@
+//! Attributes that are one word out of a few.
+
+use crate::Attr;
+
+/// An enum that an attribute stores by its ordinal.
+pub trait Keyword: Copy + 'static {
+    const ALL: &'static [Self];
+    const SET: KeywordSet;
+}
+
+/// The spellings of a [`Keyword`], and the text around one in the generic form: none where that is its ordinal.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct KeywordSet {
+    pub names: &'static [&'static str],
+    pub generic_prefix: Option<&'static str>,
+}
+
+macro_rules! keywords {
+    ($($(#[$doc:meta])* $name:ident $prefix:expr => { $($variant:ident $text:literal)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum $name { $($variant,)* }
+
+        impl Keyword for $name {
+            const ALL: &'static [Self] = &[$($name::$variant),*];
+            const SET: KeywordSet = KeywordSet { names: &[$($text),*], generic_prefix: $prefix };
+        }
+
+        impl From<$name> for Attr {
+            fn from(keyword: $name) -> Attr {
+                Attr::Int(keyword as i64)
+            }
+        }
+    )*};
+}
+
+keywords! {
+    /// In MLIR's order, which its generic form relies on.
+    IntPredicate None => { Eq "eq" Ne "ne" Slt "slt" Sle "sle" Sgt "sgt" Sge "sge" Ult "ult" Ule "ule" Ugt "ugt" Uge "uge" }
+    /// In MLIR's order, which its generic form relies on.
+    FloatPredicate None => {
+        False "false" Oeq "oeq" Ogt "ogt" Oge "oge" Olt "olt" Ole "ole" One "one" Ord "ord"
+        Ueq "ueq" Ugt "ugt" Uge "uge" Ult "ult" Ule "ule" Une "une" Uno "uno" True "true"
+    }
+    /// How `vector.reduction` combines lanes.
+    CombiningKind Some("#vector.kind<") => {
+        Add "add" Mul "mul" MinUI "minui" MinSI "minsi" MinNumF "minnumf" MaxUI "maxui" MaxSI "maxsi"
+        MaxNumF "maxnumf" And "and" Or "or" Xor "xor" MinimumF "minimumf" MaximumF "maximumf"
+    }
+    /// The `fastmath` attribute is a set of these: bit `n` stands for the `n`th.
+    FastMath Some("#arith.fastmath<") => {
+        Reassociate "reassoc" NoNans "nnan" NoInfinities "ninf" NoSignedZeros "nsz" Reciprocal "arcp"
+        Contract "contract" Approximate "afn"
+    }
+    Direction Some("#stablehlo<comparison_direction ") => { Eq "EQ" Ne "NE" Ge "GE" Gt "GT" Le "LE" Lt "LT" }
+    CompareType Some("#stablehlo<comparison_type ") => {
+        NoType "NOTYPE" Float "FLOAT" TotalOrder "TOTALORDER" Signed "SIGNED" Unsigned "UNSIGNED"
+    }
+    FftType Some("#stablehlo<fft_type ") => { Fft "FFT" Ifft "IFFT" Rfft "RFFT" Irfft "IRFFT" }
+    Transpose Some("#stablehlo<transpose ") => { No "NO_TRANSPOSE" Transpose "TRANSPOSE" Adjoint "ADJOINT" }
+    RngAlgorithm Some("#stablehlo<rng_algorithm ") => { Default "DEFAULT" ThreeFry "THREE_FRY" Philox "PHILOX" }
+}

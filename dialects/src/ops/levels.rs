@@ -1,0 +1,38 @@
+//! The Flow and HAL dialects.
+
+macro_rules! level_ops {
+    ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next! { [$($rest)*] $($rows)*
+        Map "flow.map": Special, Pure, PLAIN, [],
+            "Tensors of the given extents. The region yields their elements at an index.";
+        Reduce "flow.reduce": Special, Pure, PLAIN, [],
+            "Combines scalars over extents. Operands: extents, then start values. Regions: the terms, then the combiner.";
+        Contract "flow.contract": Special, Pure, PLAIN, [],
+            "Sums, over the given extents, the product of the two scalars that the region yields.";
+        Update "flow.update": Special, Pure, PLAIN, [flag(Key::Unique)],
+            "Tensors with some elements changed. Operands: the tensors, then extents. The first region yields a condition, \
+             an index and a value for each tensor; the second combines old values with those.";
+        Sort "flow.sort": Special, Pure, PLAIN, [int(Key::Dimension)],
+            "Sorts tensors together along a dimension, stably. The region says whether one element precedes another.";
+        Scan "flow.scan": Special, Pure, PLAIN, [int(Key::Dimension), flag(Key::Reverse)],
+            "Running reductions along a dimension. Operands and regions are those of `flow.reduce`.";
+        Reshape "flow.reshape": Letters("Hx*->H"), Pure, PLAIN, [], "The same bytes as a tensor of the given extents.";
+        FlowDispatch "flow.dispatch": Special, Pure, PLAIN,
+            [need(Key::Kernel, AttrKind::Symbol), ints(Key::Tied), ints(Key::Origins)],
+            "Runs a kernel. Operands: the most parts worth making, its arguments, then the results' dynamic dimensions. \
+             A result is made in the storage of the argument that `tied` gives, unless that is -1.";
+        FlowYield "flow.yield": Special, Terminates, RETURN, [], "Ends a region with its values.";
+
+        Parallel "hal.parallel": Special, Pure, PLAIN, [],
+            "Runs its region at each index of the given extents, in any order. Schedules turn it into loops.";
+        HalAlloc "hal.alloc": Letters("x->B"), Allocates, PLAIN, [], "A buffer of this many bytes, to be overwritten.";
+        HalConstant "hal.constant": Letters("->B"), Pure, PLAIN, [VALUE], "A read-only buffer in the module.";
+        HalOwn "hal.own": Letters("B->B"), Unknown, PLAIN, [],
+            "The buffer itself if it is writable and this was its last reference, else a copy.";
+        HalCopy "hal.copy": Letters("BxBxx->"), Writes, PLAIN, [],
+            "Copies bytes. Operands: source, its offset, target, its offset, length.";
+        HalLoad "hal.load": Letters("Bx->s"), Reads, PLAIN, [], "Reads a scalar at a byte offset.";
+        HalStore "hal.store": Letters("sBx->"), Writes, PLAIN, [], "Writes a scalar at a byte offset.";
+        HalDispatch "hal.dispatch": Special, Unknown, PLAIN, [need(Key::Kernel, AttrKind::Symbol), ints(Key::Origins)],
+            "Runs a kernel. Operands: the most parts worth making, scalars, then a buffer, offset and length a binding.";
+    } };
+}

@@ -1,0 +1,188 @@
+//! StableHLO and CHLO. `HloConstant` stays first and `HloCustomCall` last: they bound the dialect.
+
+macro_rules! stablehlo_ops {
+    ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next! { [$($rest)*] $($rows)*
+        HloConstant "stablehlo.constant" | "chlo.constant": Special, Pure, "dict constant", [VALUE], "A constant tensor.";
+        HloAdd "stablehlo.add": Same(2, Any), Pure, HLO, [], "The sum; or, for booleans.";
+        HloSubtract "stablehlo.subtract": Same(2, Number), Pure, HLO, [], "The difference.";
+        HloMultiply "stablehlo.multiply": Same(2, Any), Pure, HLO, [], "The product; and, for booleans.";
+        HloDivide "stablehlo.divide": Same(2, Number), Pure, HLO, [], "The quotient.";
+        HloRemainder "stablehlo.remainder": Same(2, Number), Pure, HLO, [], "The remainder, with the dividend's sign.";
+        HloMaximum "stablehlo.maximum": Same(2, Any), Pure, HLO, [], "The maximum; NaN if either is.";
+        HloMinimum "stablehlo.minimum": Same(2, Any), Pure, HLO, [], "The minimum; NaN if either is.";
+        HloPower "stablehlo.power": Same(2, Number), Pure, HLO, [], "lhs to the power rhs.";
+        HloAtan2 "stablehlo.atan2": Same(2, Inexact), Pure, HLO, [], "The angle of the point (rhs, lhs).";
+        HloAnd "stablehlo.and": Same(2, Int), Pure, HLO, [], "Bitwise and.";
+        HloOr "stablehlo.or": Same(2, Int), Pure, HLO, [], "Bitwise or.";
+        HloXor "stablehlo.xor": Same(2, Int), Pure, HLO, [], "Bitwise exclusive or.";
+        HloShiftLeft "stablehlo.shift_left": Same(2, Int), Pure, HLO, [], "A left shift.";
+        HloShiftRightArithmetic "stablehlo.shift_right_arithmetic": Same(2, Int), Pure, HLO, [],
+            "A right shift with the sign.";
+        HloShiftRightLogical "stablehlo.shift_right_logical": Same(2, Int), Pure, HLO, [], "A right shift with zeros.";
+        HloNegate "stablehlo.negate": Same(1, Number), Pure, HLO, [], "The negation.";
+        HloSign "stablehlo.sign": Same(1, Number), Pure, HLO, [], "-1, 0 or 1; a complex number of modulus 1.";
+        HloNot "stablehlo.not": Same(1, Int), Pure, HLO, [], "Bitwise not.";
+        HloPopcnt "stablehlo.popcnt": Same(1, Int), Pure, HLO, [], "Counts ones.";
+        HloCountLeadingZeros "stablehlo.count_leading_zeros": Same(1, Int), Pure, HLO, [], "Counts leading zeros.";
+        HloCeil "stablehlo.ceil": Same(1, Float), Pure, HLO, [], "Rounds up.";
+        HloFloor "stablehlo.floor": Same(1, Float), Pure, HLO, [], "Rounds down.";
+        HloRoundNearestAfz "stablehlo.round_nearest_afz": Same(1, Float), Pure, HLO, [], "Rounds, ties away from zero.";
+        HloRoundNearestEven "stablehlo.round_nearest_even": Same(1, Float), Pure, HLO, [], "Rounds, ties to even.";
+        HloSqrt "stablehlo.sqrt": Same(1, Inexact), Pure, HLO, [], "The square root.";
+        HloRsqrt "stablehlo.rsqrt": Same(1, Inexact), Pure, HLO, [], "One over the square root.";
+        HloCbrt "stablehlo.cbrt": Same(1, Inexact), Pure, HLO, [], "The cube root.";
+        HloExponential "stablehlo.exponential": Same(1, Inexact), Pure, HLO, [], "e to a power.";
+        HloExponentialMinusOne "stablehlo.exponential_minus_one": Same(1, Inexact), Pure, HLO, [],
+            "e to a power, less one.";
+        HloLog "stablehlo.log": Same(1, Inexact), Pure, HLO, [], "The natural logarithm.";
+        HloLogPlusOne "stablehlo.log_plus_one": Same(1, Inexact), Pure, HLO, [], "The natural logarithm of one more.";
+        HloLogistic "stablehlo.logistic": Same(1, Inexact), Pure, HLO, [], "1 / (1 + exp(-x)).";
+        HloSine "stablehlo.sine": Same(1, Inexact), Pure, HLO, [], "The sine.";
+        HloCosine "stablehlo.cosine": Same(1, Inexact), Pure, HLO, [], "The cosine.";
+        HloTan "stablehlo.tan": Same(1, Inexact), Pure, HLO, [], "The tangent.";
+        HloTanh "stablehlo.tanh": Same(1, Inexact), Pure, HLO, [], "The hyperbolic tangent.";
+        HloIsFinite "stablehlo.is_finite": Test(Float), Pure, HLO, [], "Whether it is neither infinite nor NaN.";
+        HloConvert "stablehlo.convert": Cast(Any, Any, Width::Any), Pure, HLO, [], "The nearest value of another type.";
+        HloAbs "stablehlo.abs": Cast(Number, Number, Width::Any), Pure, HLO, [], "The absolute value or modulus.";
+        HloReal "stablehlo.real": Cast(Inexact, Float, Width::Any), Pure, HLO, [], "The real part.";
+        HloImag "stablehlo.imag": Cast(Inexact, Float, Width::Any), Pure, HLO, [], "The imaginary part.";
+        HloAcos "chlo.acos": Same(1, Inexact), Pure, CHLO, [], "The inverse cosine.";
+        HloAcosh "chlo.acosh": Same(1, Inexact), Pure, CHLO, [], "The inverse hyperbolic cosine.";
+        HloAsin "chlo.asin": Same(1, Inexact), Pure, CHLO, [], "The inverse sine.";
+        HloAsinh "chlo.asinh": Same(1, Inexact), Pure, CHLO, [], "The inverse hyperbolic sine.";
+        HloAtan "chlo.atan": Same(1, Inexact), Pure, CHLO, [], "The inverse tangent.";
+        HloAtanh "chlo.atanh": Same(1, Inexact), Pure, CHLO, [], "The inverse hyperbolic tangent.";
+        HloCosh "chlo.cosh": Same(1, Inexact), Pure, CHLO, [], "The hyperbolic cosine.";
+        HloSinh "chlo.sinh": Same(1, Inexact), Pure, CHLO, [], "The hyperbolic sine.";
+        HloConj "chlo.conj": Same(1, Inexact), Pure, CHLO, [], "The complex conjugate.";
+        HloSquare "chlo.square": Same(1, Number), Pure, CHLO, [], "The square.";
+        HloErf "chlo.erf": Same(1, Float), Pure, CHLO, [], "The error function.";
+        HloErfc "chlo.erfc": Same(1, Float), Pure, CHLO, [], "One less the error function.";
+        HloErfInv "chlo.erf_inv": Same(1, Float), Pure, CHLO, [], "The inverse error function.";
+        HloLgamma "chlo.lgamma": Same(1, Float), Pure, CHLO, [], "The logarithm of the gamma function.";
+        HloDigamma "chlo.digamma": Same(1, Float), Pure, CHLO, [], "The derivative of lgamma.";
+        HloBesselI1e "chlo.bessel_i1e": Same(1, Float), Pure, CHLO, [],
+            "The scaled modified Bessel function of order 1.";
+        HloChloTan "chlo.tan": Same(1, Inexact), Pure, CHLO, [], "The tangent.";
+        HloNextAfter "chlo.next_after": Same(2, Float), Pure, CHLO, [], "The next float from lhs toward rhs.";
+        HloPolygamma "chlo.polygamma": Same(2, Float), Pure, CHLO, [], "A derivative of digamma.";
+        HloZeta "chlo.zeta": Same(2, Float), Pure, CHLO, [], "The Hurwitz zeta function.";
+        HloIsInf "chlo.is_inf": Test(Float), Pure, CHLO, [], "Whether it is infinite.";
+        HloIsPosInf "chlo.is_pos_inf": Test(Float), Pure, CHLO, [], "Whether it is plus infinity.";
+        HloIsNegInf "chlo.is_neg_inf": Test(Float), Pure, CHLO, [], "Whether it is minus infinity.";
+        HloCompare "stablehlo.compare": Compare(Any), Pure, "@comparison_direction , % , % (? , @compare_type ?) dict : fn",
+            [keyword::<Direction>(Key::Direction), may(Key::CompareType, AttrKind::Keyword(CompareType::SET))], "Compares.";
+        HloReducePrecision "stablehlo.reduce_precision": Same(1, Float), Pure, "% , format = precision dict : same",
+            [need(Key::ExponentBits, AttrKind::Int), need(Key::MantissaBits, AttrKind::Int)], "Rounds to fewer bits.";
+        HloComplex "stablehlo.complex": Special, Pure, "% , % dict : result", [], "A complex number from its parts.";
+        HloSelect "stablehlo.select": Special, Pure, "% , % , % dict : select", [], "Picks each element by a condition.";
+        HloClamp "stablehlo.clamp": Special, Pure, HLO, [], "The second operand, kept between the first and the third.";
+        HloBitcastConvert "stablehlo.bitcast_convert": Special, Pure, HLO, [], "The same bits as another type.";
+        HloMap "stablehlo.map": Special, Pure, GENERIC, [ints(Key::Dimensions)], "Applies a region to each element.";
+
+        HloIota "stablehlo.iota": Special, Pure, "dim = @iota_dimension dict : r", [need(Key::IotaDimension, AttrKind::Int)],
+            "Each element's index along a dimension.";
+        HloBroadcastInDim "stablehlo.broadcast_in_dim": Special, Pure, "% , dims = @broadcast_dimensions dict : fn",
+            [need(Key::BroadcastDimensions, AttrKind::Ints)], "Repeats a tensor along new or unit dimensions.";
+        HloBroadcast "stablehlo.broadcast": Special, Pure, "% , sizes = @broadcast_sizes dict : fn",
+            [need(Key::BroadcastSizes, AttrKind::Ints)], "Repeats a tensor along new leading dimensions.";
+        HloReshape "stablehlo.reshape": Special, Pure, "% dict : fn", [], "The same elements in another shape.";
+        HloTranspose "stablehlo.transpose": Special, Pure, "% , dims = @permutation dict : fn",
+            [need(Key::Permutation, AttrKind::Ints)], "Permutes the dimensions.";
+        HloReverse "stablehlo.reverse": Special, Pure, "% , dims = @dimensions dict : same",
+            [need(Key::Dimensions, AttrKind::Ints)], "Reverses some dimensions.";
+        HloSlice "stablehlo.slice": Special, Pure, "% ranges dict : fn",
+            [ints(Key::StartIndices), ints(Key::LimitIndices), ints(Key::Strides)], "A strided box at fixed bounds.";
+        HloDynamicSlice "stablehlo.dynamic_slice": Special, Pure, "%* , sizes = @slice_sizes dict : fn",
+            [need(Key::SliceSizes, AttrKind::Ints)], "A box at a start that is clamped to fit.";
+        HloDynamicUpdateSlice "stablehlo.dynamic_update_slice": Special, Pure, "%* dict : fn", [],
+            "The tensor with a box replaced, at a start that is clamped to fit.";
+        HloConcatenate "stablehlo.concatenate": Special, Pure, "%* , dim = @dimension dict : fn",
+            [need(Key::Dimension, AttrKind::Int)], "Joins tensors along a dimension.";
+        HloPad "stablehlo.pad": Special, Pure,
+            "% , % , low = @edge_padding_low , high = @edge_padding_high , interior = @interior_padding dict : fn",
+            [need(Key::PaddingLow, AttrKind::Ints), need(Key::PaddingHigh, AttrKind::Ints),
+             need(Key::PaddingInterior, AttrKind::Ints)], "Adds a value around and between elements.";
+        HloGather "stablehlo.gather": Special, Pure, GENERIC,
+            [ints(Key::OffsetDims), ints(Key::CollapsedDims), ints(Key::OperandBatching), ints(Key::StartBatching),
+             ints(Key::StartIndexMap), int(Key::IndexVectorDim), need(Key::SliceSizes, AttrKind::Ints)],
+            "Boxes at starts that a tensor gives.";
+        HloScatter "stablehlo.scatter": Special, Pure, GENERIC,
+            [ints(Key::UpdateWindowDims), ints(Key::InsertedDims), ints(Key::InputBatching), ints(Key::ScatterBatching),
+             ints(Key::ScatterDimMap), int(Key::IndexVectorDim), flag(Key::UniqueIndices)],
+            "Combines updates into boxes at starts that a tensor gives.";
+
+        HloGetDimensionSize "stablehlo.get_dimension_size": Special, Pure, "% , dim = @dimension dict : fn",
+            [need(Key::Dimension, AttrKind::Int)], "The size of a dimension.";
+        HloDynamicIota "stablehlo.dynamic_iota": Special, Pure, "% , dim = @iota_dimension dict : fn",
+            [need(Key::IotaDimension, AttrKind::Int)], "An iota whose shape is an operand.";
+        HloDynamicBroadcastInDim "stablehlo.dynamic_broadcast_in_dim": Special, Pure,
+            "% , % , dims = @broadcast_dimensions dict : fn", [need(Key::BroadcastDimensions, AttrKind::Ints)],
+            "A broadcast whose shape is an operand.";
+        HloDynamicReshape "stablehlo.dynamic_reshape": Special, Pure, "%* dict : fn", [],
+            "A reshape whose shape is an operand.";
+        HloRealDynamicSlice "stablehlo.real_dynamic_slice": Special, Pure, "%* dict : fn", [],
+            "A slice whose starts, limits and strides are operands.";
+        HloDynamicPad "stablehlo.dynamic_pad": Special, Pure, "%* dict : fn", [], "A pad whose amounts are operands.";
+        HloDynamicGather "stablehlo.dynamic_gather": Special, Pure, GENERIC,
+            [ints(Key::OffsetDims), ints(Key::CollapsedDims), ints(Key::OperandBatching), ints(Key::StartBatching),
+             ints(Key::StartIndexMap), int(Key::IndexVectorDim)], "A gather whose slice sizes are an operand.";
+
+        HloReduce "stablehlo.reduce": Special, Pure, "hlo-reduce", [need(Key::Dimensions, AttrKind::Ints)],
+            "Combines the elements along some dimensions.";
+        HloReduceWindow "stablehlo.reduce_window": Special, Pure, GENERIC,
+            [need(Key::WindowDimensions, AttrKind::Ints), ints(Key::WindowStrides), ints(Key::BaseDilations),
+             ints(Key::WindowDilations), ints(Key::Padding)], "Combines the elements of each window.";
+        HloSelectAndScatter "stablehlo.select_and_scatter": Special, Pure, GENERIC,
+            [ints(Key::WindowDimensions), ints(Key::WindowStrides), ints(Key::Padding)],
+            "Picks one element of each window, and combines a value into its place.";
+        HloDotGeneral "stablehlo.dot_general": Special, Pure, "% , % dot-dimensions dict : fn",
+            [ints(Key::LhsBatching), ints(Key::RhsBatching), ints(Key::LhsContracting), ints(Key::RhsContracting)],
+            "A batched product over any dimensions.";
+        HloDot "stablehlo.dot": Special, Pure, "% , % dot-dimensions dict : fn", [], "A product of vectors or matrices.";
+        HloConvolution "stablehlo.convolution": Special, Pure, "( % , % ) convolution dict : fn",
+            [ints(Key::WindowStrides), ints(Key::Padding), ints(Key::LhsDilation), ints(Key::RhsDilation),
+             ints(Key::WindowReversal), int(Key::FeatureGroups), int(Key::BatchGroups), int(Key::InputBatch),
+             int(Key::InputFeature), ints(Key::InputSpatial), int(Key::KernelInput), int(Key::KernelOutput),
+             ints(Key::KernelSpatial), int(Key::OutputBatch), int(Key::OutputFeature), ints(Key::OutputSpatial)],
+            "The product of each window with a kernel.";
+        HloDynamicConv "stablehlo.dynamic_conv": Special, Pure, GENERIC,
+            [ints(Key::WindowStrides), ints(Key::LhsDilation), ints(Key::RhsDilation),
+             ints(Key::WindowReversal), int(Key::FeatureGroups), int(Key::BatchGroups), int(Key::InputBatch),
+             int(Key::InputFeature), ints(Key::InputSpatial), int(Key::KernelInput), int(Key::KernelOutput),
+             ints(Key::KernelSpatial), int(Key::OutputBatch), int(Key::OutputFeature), ints(Key::OutputSpatial)],
+            "A convolution whose padding is an operand.";
+        HloSort "stablehlo.sort": Special, Pure, GENERIC, [int(Key::Dimension), flag(Key::IsStable)],
+            "Sorts tensors together along a dimension.";
+        HloTopK "chlo.top_k": Special, Pure, "( % , k = @k ) dict : t0 arrow", [need(Key::K, AttrKind::Int)],
+            "The largest elements of each row, and their indices.";
+        HloFft "stablehlo.fft": Special, Pure, "% , type = @fft_type , length = @fft_length dict : fn",
+            [keyword::<FftType>(Key::FftType), need(Key::FftLength, AttrKind::Ints)], "A Fourier transform.";
+        HloCholesky "stablehlo.cholesky": Special, Pure, "% (? , lower = @lower ?) dict : same", [flag(Key::Lower)],
+            "The Cholesky factor.";
+        HloTriangularSolve "stablehlo.triangular_solve": Special, Pure, GENERIC,
+            [flag(Key::LeftSide), flag(Key::Lower), flag(Key::UnitDiagonal), keyword::<Transpose>(Key::TransposeA)],
+            "Solves a triangular system.";
+        HloRngBitGenerator "stablehlo.rng_bit_generator": Special, Pure, "% , algorithm = @rng_algorithm dict : fn",
+            [keyword::<RngAlgorithm>(Key::RngAlgorithm)], "Random bits from a state, and the next state.";
+
+        HloWhile "stablehlo.while": Special, Pure, "hlo-while", [], "Repeats a body while a condition holds.";
+        HloIf "stablehlo.if": Special, Pure, GENERIC, [], "Runs the first region if true, else the second.";
+        HloCase "stablehlo.case": Special, Pure, GENERIC, [], "Runs the region at an index; the last if it is out of range.";
+        HloReturn "stablehlo.return": Special, Terminates, "%* dict (? : t* ?)", [], "Ends a region with its values.";
+        HloTuple "stablehlo.tuple": Special, Pure, "%* dict : result", [], "A tuple.";
+        HloGetTupleElement "stablehlo.get_tuple_element": Special, Pure, "% [ @index ] dict : fn",
+            [need(Key::Index, AttrKind::Int)], "A member of a tuple.";
+        HloAfterAll "stablehlo.after_all" | "stablehlo.create_token": Special, Pure, HLO, [], "A token that follows others.";
+        HloOptimizationBarrier "stablehlo.optimization_barrier": Special, Pure, "dict (? %* : t* ?) =all", [],
+            "Its operands, which nothing is fused across.";
+        HloSharding "sdy.sharding_constraint" | "sdy.reshard": Same(1, Any), Pure, "% sharding dict : r", [],
+            "Its operand: there is one device.";
+        HloComposite "stablehlo.composite": Special, Unknown, "@name %* dict : fn",
+            [need(Key::Name, AttrKind::Text), need(Key::Decomposition, AttrKind::Symbol)], "A call to its decomposition.";
+        HloCustomCall "stablehlo.custom_call": Special, Unknown, "@call_target_name ( %* ) dict : fn",
+            [need(Key::CallTarget, AttrKind::Symbol), may(Key::BackendConfig, AttrKind::Any),
+             may(Key::MhloBackendConfig, AttrKind::Any), may(Key::CalledComputations, AttrKind::Any),
+             may(Key::ErrorMessage, AttrKind::Text)], "An op that the implementation defines.";
+    } };
+}

@@ -1,0 +1,104 @@
+//! Joins the rows of each dialect's file into one enum and one table.
+
+use super::{
+    AttrKind, AttrSpec, Class::*, CombiningKind, CompareType, Direction, Effect::*, FastMath, FftType, FloatPredicate,
+    IntPredicate, Keyword, OpInfo, RngAlgorithm, Rule::*, Transpose, Width,
+};
+use crate::Key;
+
+#[macro_use]
+#[path = "scalar.rs"]
+mod scalar;
+#[macro_use]
+#[path = "structure.rs"]
+mod structure;
+#[macro_use]
+#[path = "levels.rs"]
+mod levels;
+#[macro_use]
+#[path = "stablehlo.rs"]
+mod stablehlo;
+
+const fn need(key: Key, kind: AttrKind) -> AttrSpec {
+    AttrSpec { key, kind, required: true }
+}
+
+const fn may(key: Key, kind: AttrKind) -> AttrSpec {
+    AttrSpec { key, kind, required: false }
+}
+
+const fn ints(key: Key) -> AttrSpec {
+    may(key, AttrKind::Ints)
+}
+
+const fn int(key: Key) -> AttrSpec {
+    may(key, AttrKind::Int)
+}
+
+const fn flag(key: Key) -> AttrSpec {
+    may(key, AttrKind::Flag)
+}
+
+const fn keyword<K: Keyword>(key: Key) -> AttrSpec {
+    need(key, AttrKind::Keyword(K::SET))
+}
+
+const FAST: AttrSpec = may(Key::FastMath, AttrKind::Keywords(FastMath::SET));
+const VALUE: AttrSpec = need(Key::Value, AttrKind::Constant);
+
+const UNARY: &str = "% flags dict : r";
+const BINARY: &str = "% , % flags dict : r";
+const TERNARY: &str = "% , % , % flags dict : r";
+const CAST: &str = "% flags dict : t0 to r";
+const RETURN: &str = "dict (? %* : t* ?)";
+/// The syntax of Weir's own ops.
+const PLAIN: &str = "( %* ) successors dict arrow regions";
+/// StableHLO's: one type if all are equal, else a function type.
+const HLO: &str = "%* dict : same";
+const CHLO: &str = "%* dict : t* -> r*";
+/// An op that has only the generic form.
+const GENERIC: &str = "";
+
+/// Each file's macro appends its rows and calls the next macro in the list.
+macro_rules! define_ops {
+    ([] $($variant:ident $name:literal $(| $alias:literal)*: $rule:expr, $effect:expr, $syntax:expr,
+        [$($attr:expr),*], $summary:literal;)*) => {
+        /// Which op an [`crate::Op`] is.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum OpKind {
+            $(#[doc = concat!("`", $name, "`: ", $summary)] $variant,)*
+        }
+
+        enum Ordinal { $($variant,)* }
+
+        const KINDS: &[OpKind] = &[$(OpKind::$variant),*];
+
+        static INFOS: [OpInfo; KINDS.len()] = [$(OpInfo {
+            name: $name,
+            aliases: &[$($alias),*],
+            rule: $rule,
+            effect: $effect,
+            syntax: $syntax,
+            attrs: &[$($attr),*],
+            summary: $summary,
+        }),*];
+
+        impl OpKind {
+            /// The position in a table with an entry for each op.
+            pub fn index(self) -> usize {
+                match self { $(OpKind::$variant => Ordinal::$variant as usize,)* }
+            }
+
+            pub fn info(self) -> &'static OpInfo {
+                &INFOS[self.index()]
+            }
+
+            /// Every op, in the order of [`OpKind::index`].
+            pub fn all() -> impl Iterator<Item = OpKind> {
+                KINDS.iter().copied()
+            }
+        }
+    };
+}
+
+scalar_ops!([structure_ops level_ops stablehlo_ops define_ops]);
