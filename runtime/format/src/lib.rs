@@ -1,7 +1,28 @@
 //! The layout of a Weir module and its opcode table.
+//!
+//! The compiler writes with this crate and the runtime reads with it. It runs nothing.
 
+mod container;
+mod disassemble;
 mod element;
+mod encoding;
+mod extension;
 mod float;
+mod image;
+mod instruction;
+mod manual;
+mod opcode;
+mod signature;
+mod wire;
 
+pub use container::{ALIGNMENT, FORMAT_VERSION, is_module};
 pub use element::Element;
+pub use encoding::{decode, encode};
+pub use extension::{Class, Extension, Extensions, Type};
 pub use float::{FloatFormat, Specials};
+pub use image::{Body, CpuLevel, Function, Global, Image, Kernel, Linkage, Location, NativeCode, Variant};
+pub use instruction::{Instruction, Operand, Predicate, Register};
+pub use manual::bytecode_manual;
+pub use opcode::{Attribute, Kind, List, Opcode, Row, Types};
+pub use signature::{Piece, Shape, Signature, ValueType};
+pub use wire::FormatError;
