@@ -2,7 +2,12 @@
 
 mod diagnostic;
 mod ir;
+pub mod limits;
 mod ops;
+pub mod parse;
+pub mod print;
+mod syntax;
+pub mod verify;
 
 pub use diagnostic::{Diagnostic, Result};
 pub use ir::*;

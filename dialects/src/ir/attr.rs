@@ -33,7 +33,7 @@ keys! {
     Offsets "offsets" Sizes "sizes" Strides "strides" MaskDimSizes "mask_dim_sizes" Unsigned "unsignedCmp"
     Pos "pos"
     // Flow and HAL.
-    Kernel "kernel" Tied "tied" Unique "unique" Origins "origins" Reverse "reverse" Shared "shared" Locals "locals"
+    Kernel "kernel" Tied "tied" Serial "serial" Origins "origins" Reverse "reverse" Shared "shared"
     // Checks.
     Tolerance "tolerance" MinUlps "min_ulp_difference" MaxUlps "max_ulp_difference"
     AbsoluteTolerance "atol" RelativeTolerance "rtol"

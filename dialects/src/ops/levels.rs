@@ -8,9 +8,10 @@ macro_rules! level_ops {
             "Combines scalars over extents. Operands: extents, then start values. Regions: the terms, then the combiner.";
         Contract "flow.contract": Special, Pure, PLAIN, [],
             "Sums, over the given extents, the product of the two scalars that the region yields.";
-        Update "flow.update": Special, Pure, PLAIN, [flag(Key::Unique)],
+        Update "flow.update": Special, Pure, PLAIN, [int(Key::Serial)],
             "Tensors with some elements changed. Operands: the tensors, then extents. The first region yields a condition, \
-             an index and a value for each tensor; the second combines old values with those.";
+             an index and a value for each tensor; the second combines old values with those. The first `serial` \
+             extents run in order; elsewhere no two indices are equal.";
         Sort "flow.sort": Special, Pure, PLAIN, [int(Key::Dimension)],
             "Sorts tensors together along a dimension, stably. The region says whether one element precedes another.";
         Scan "flow.scan": Special, Pure, PLAIN, [int(Key::Dimension), flag(Key::Reverse)],

@@ -1,7 +1,7 @@
 //! Every op, declared once: its name, signature shape, effects, syntax, attributes and summary.
 //!
 //! A row reads `Variant "name" | "older name": rule, effect, syntax, [attributes], "summary";`.
-//! The language of the syntax strings is described in [`crate::syntax`].
+//! The language of the syntax strings is described in `syntax.rs`.
 
 mod keywords;
 mod table;
@@ -153,5 +153,11 @@ impl OpKind {
             OpKind::all().flat_map(spellings).collect()
         });
         NAMES.get(name).copied()
+    }
+}
+
+impl OpInfo {
+    pub fn attribute(&self, name: &str) -> Option<&'static AttrSpec> {
+        self.attrs.iter().find(|spec| spec.key.name() == name)
     }
 }

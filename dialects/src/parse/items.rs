@@ -1,0 +1,193 @@
+//! The items of a module: functions, kernels and globals.
+
+use bumpalo::collections::Vec as Scratch;
+
+use super::names::Operand;
+use super::{OpSource, Parse, Parser};
+use crate::{Attr, AttrKind, AttrSpec, FunctionKind, Key, OpKind, Type};
+
+/// The attributes of items that Weir keeps.
+const ATTRIBUTES: [(Key, AttrKind); 5] = [
+    (Key::Abi, AttrKind::Any),
+    (Key::Donated, AttrKind::Ints),
+    (Key::NoInline, AttrKind::Flag),
+    (Key::Shared, AttrKind::Int),
+    (Key::Serial, AttrKind::Flag),
+];
+
+pub(super) fn item_kind(keyword: &str) -> Option<FunctionKind> {
+    let keyword = if keyword == "util.func" { FunctionKind::Func.name() } else { keyword };
+    FunctionKind::ALL.into_iter().find(|kind| kind.name() == keyword)
+}
+
+impl<'a> Parser<'a> {
+    /// Reads the item, and says whether its header was whole.
+    pub(super) fn item(&mut self) -> bool {
+        let (start, generic) = (self.here(), self.peek() == b'"');
+        let keyword = if generic { self.raw_string() } else { self.word("a function") };
+        let Some(kind) = keyword.ok().and_then(item_kind) else { return false };
+        self.sources.push(OpSource { span: start..self.at, location: 0..0 });
+        self.out.function = crate::Function::new("".into(), kind, Default::default());
+        self.out.public = matches!(kind, FunctionKind::Func | FunctionKind::VmFunc) || kind.is_global();
+        let mut args = Scratch::new_in(self.scratch);
+        let header = match kind {
+            _ if generic => self.generic_item(),
+            FunctionKind::MemRefGlobal | FunctionKind::UtilGlobal => self.global(),
+            FunctionKind::Initializer => self.item_attributes(),
+            _ => self.function_header(&mut args),
+        };
+        if header.is_ok() {
+            let _ = self.body(&args);
+        }
+        self.finish_branches();
+        self.finish_names();
+        header.is_ok()
+    }
+
+    fn body(&mut self, args: &[Operand<'a>]) -> Parse {
+        if self.sees("{") {
+            if args.len() != self.out.signature.inputs.len() {
+                return self.error(self.sources[0].span.clone(), "a function with a body names its arguments");
+            }
+            let implicit = (self.out.kind == FunctionKind::Initializer).then_some(OpKind::Return);
+            self.fill_region(self.out.body, args, implicit)?;
+            if self.out.is_declaration() {
+                return self.error(self.at - 1..self.at, "this function's body is empty; it needs a `return`");
+            }
+        }
+        self.sources[0].location = self.location()?;
+        self.names.op_start = self.text.len();
+        if self.here() == self.text.len() { Ok(()) } else { self.expected("a function or a global") }
+    }
+
+    fn visibility(&mut self) {
+        for (word, public) in [("public", true), ("private", false), ("nested", false)] {
+            if self.eat(word) || self.peek() == b'"' && self.eat(&format!("\"{word}\"")) {
+                self.out.public = public;
+            }
+        }
+    }
+
+    fn function_header(&mut self, args: &mut Scratch<Operand<'a>>) -> Parse {
+        self.visibility();
+        self.out.name = self.symbol()?;
+        self.expect("(")?;
+        let mut donated = Vec::new();
+        self.list(")", |parser| {
+            let name = if parser.peek() == b'%' { Some(parser.operand()?) } else { None };
+            if name.is_some() {
+                parser.expect(":")?;
+            }
+            let ty = parser.ty()?;
+            if parser.sees("{") && is_donated(&parser.attribute()?) {
+                donated.push(parser.out.signature.inputs.len() as i64);
+            }
+            parser.out.signature.inputs.push(ty);
+            args.extend(name.map(|name| Operand { ty: Some(ty), ..name }));
+            parser.location().map(drop)
+        })?;
+        self.set_donated(donated);
+        if self.eat("->") {
+            let parenthesised = self.eat("(");
+            let output = |parser: &mut Self| {
+                let ty = parser.ty()?;
+                parser.out.signature.outputs.push(ty);
+                if parenthesised && parser.sees("{") { parser.skip_brackets().map(drop) } else { Ok(()) }
+            };
+            if parenthesised { self.list(")", output) } else { output(self) }?;
+        }
+        self.item_attributes()
+    }
+
+    fn set_donated(&mut self, donated: Vec<i64>) {
+        if !donated.is_empty() {
+            self.out.attrs.set(Key::Donated, Attr::Ints(donated.into()));
+        }
+    }
+
+    fn item_attributes(&mut self) -> Parse {
+        if self.eat("attributes") { self.expect("{").and_then(|()| self.item_dictionary()) } else { Ok(()) }
+    }
+
+    /// After the opening brace. The generic form gives the whole header this way.
+    fn item_dictionary(&mut self) -> Parse {
+        self.entries("}", |parser, name, unit| {
+            let start = parser.here();
+            if name == "type" && parser.out.kind.is_global() {
+                return parser.ty().map(|ty| parser.out.signature.outputs = vec![ty]);
+            }
+            if name == Key::InitialValue.name() && !unit {
+                return parser.constant(None).map(|(value, _)| parser.out.attrs.set(Key::InitialValue, value));
+            }
+            match (name, if unit { Attr::Int(1) } else { parser.attribute()? }) {
+                ("sym_name", Attr::Text(name)) => parser.out.name = name,
+                ("sym_visibility", Attr::Text(visibility)) => parser.out.public = &*visibility == "public",
+                ("function_type", Attr::Signature(signature)) => parser.out.signature = (*signature).clone(),
+                ("arg_attrs", Attr::Array(all)) => {
+                    parser
+                        .set_donated((0..).zip(all.iter()).filter(|arg| is_donated(arg.1)).map(|arg| arg.0).collect());
+                }
+                ("constant", _) => parser.out.attrs.remove(Key::Mutable),
+                ("is_mutable", _) => parser.out.attrs.set(Key::Mutable, Attr::Int(1)),
+                (_, attr) => {
+                    if let Some(&(key, kind)) = ATTRIBUTES.iter().find(|(key, _)| key.name() == name) {
+                        let attr = parser.coerce(&AttrSpec { key, kind, required: false }, attr, start)?;
+                        parser.out.attrs.set(key, attr);
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn generic_item(&mut self) -> Parse {
+        if self.out.kind == FunctionKind::MemRefGlobal {
+            self.out.attrs.set(Key::Mutable, Attr::Int(1));
+        }
+        self.expect_all("( )")?;
+        if self.eat("<{") {
+            self.item_dictionary()?;
+            self.expect(">")?;
+        }
+        if self.eat("(") {
+            self.fill_region(self.out.body, &[], None)?;
+            self.expect(")")?;
+        }
+        if self.eat("{") {
+            self.item_dictionary()?;
+        }
+        self.expect_all(": ( ) -> ( )")
+    }
+
+    /// `memref.global "private" constant @a : memref<2xi32> = dense<[1, 2]>`, or
+    /// `util.global private mutable @b = 5 : i32`.
+    fn global(&mut self) -> Parse {
+        self.visibility();
+        let is_memref = self.out.kind == FunctionKind::MemRefGlobal;
+        if if is_memref { !self.eat("constant") } else { self.eat("mutable") } {
+            self.out.attrs.set(Key::Mutable, Attr::Int(1));
+        }
+        self.out.name = self.symbol()?;
+        if self.eat("{") {
+            self.item_dictionary()?;
+        }
+        let mut ty = if self.eat(":") { Some(self.ty()?) } else { None };
+        if self.eat("=") && !self.eat("uninitialized") {
+            let known =
+                if let Some(Type::MemRef(element, shape)) = ty { Some(Type::Tensor(element, shape)) } else { None };
+            let (value, written) = self.constant(known)?;
+            self.out.attrs.set(Key::InitialValue, value);
+            ty = ty.or(Some(written));
+        }
+        let Some(ty) = ty else { return self.expected("`:` and a type") };
+        self.out.signature.outputs.push(ty);
+        if self.eat("{") { self.item_dictionary() } else { Ok(()) }
+    }
+}
+
+fn is_donated(attributes: &Attr) -> bool {
+    let donates = |(name, value): &(crate::Symbol, Attr)| {
+        &**name == "tf.aliasing_output" || &**name == "jax.buffer_donor" && *value == Attr::Int(1)
+    };
+    matches!(attributes, Attr::Dict(entries) if entries.iter().any(donates))
+}

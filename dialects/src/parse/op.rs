@@ -1,0 +1,296 @@
+//! One op: its results, then its generic form or the pieces of its custom form.
+
+use bumpalo::collections::Vec as Scratch;
+
+use super::names::{Binding, Operand};
+use super::types::Types;
+use super::{OpSource, Parse, Parser};
+use crate::syntax::{Custom, Infer, Piece, pieces};
+use crate::{Attr, AttrKind, Element, Key, Loc, Op, OpId, OpKind, Type, limits};
+
+/// An op whose operands are still names.
+pub(super) struct Draft<'a> {
+    pub op: Op,
+    pub operands: Scratch<'a, Operand<'a>>,
+    pub results: Types,
+}
+
+/// Ops of StableHLO that need more than one process, or the world outside it.
+const DISTRIBUTED: [&str; 14] = [
+    "all_gather",
+    "all_reduce",
+    "all_to_all",
+    "collective_broadcast",
+    "collective_permute",
+    "cross-replica-sum",
+    "infeed",
+    "outfeed",
+    "partition_id",
+    "recv",
+    "reduce_scatter",
+    "replica_id",
+    "send",
+    "ragged_all_to_all",
+];
+
+fn unknown_op(name: &str) -> String {
+    let dialect = name.split_once('.').map_or("", |(dialect, _)| dialect);
+    match name.strip_prefix("stablehlo.") {
+        Some(op) if DISTRIBUTED.contains(&op) => format!("`{name}` needs several processes or a feed; Weir runs one"),
+        Some(op) if op.starts_with("uniform_") => format!("`{name}` needs quantized types, which are not supported"),
+        _ if dialect.is_empty() || OpKind::all().any(|kind| kind.name().split('.').next() == Some(dialect)) => {
+            format!("unknown op `{name}`")
+        }
+        _ => format!(
+            "unknown op `{name}`: Weir does not read the `{dialect}` dialect; lower it to StableHLO, or to `arith` and `scf`"
+        ),
+    }
+}
+
+impl<'a> Parser<'a> {
+    pub(super) fn op(&mut self) -> Parse {
+        self.names.op_start = self.here();
+        let mut names = Scratch::new_in(self.scratch);
+        let parsed = self.result_names(&mut names).and_then(|()| self.named_op(&names));
+        let mut next = 0;
+        for (name, count) in &names {
+            let values = |results: &crate::ValueRange| Binding::Values(results.get(next), *count);
+            self.define(name, parsed.as_ref().map_or(Binding::Broken, values));
+            next += count;
+        }
+        parsed.map(drop)
+    }
+
+    fn result_names(&mut self, names: &mut Scratch<(Operand<'a>, usize)>) -> Parse {
+        if self.peek() != b'%' {
+            return Ok(());
+        }
+        self.list("=", |parser| {
+            let name = parser.operand()?;
+            let count = if parser.eat(":") { parser.integer()? as usize } else { 1 };
+            if !(1..=limits::RESULTS).contains(&count) {
+                return parser
+                    .error_since(name.span.start, format!("a name stands for 1 to {} results", limits::RESULTS));
+            }
+            names.push((name, count));
+            Ok(())
+        })
+    }
+
+    pub(super) fn op_kind(&mut self) -> Parse<OpKind> {
+        let start = self.here();
+        let name = if self.peek() == b'"' { self.raw_string()? } else { self.word("an op")? };
+        OpKind::from_name(name).map_or_else(|| self.error_since(start, unknown_op(name)), Ok)
+    }
+
+    fn named_op(&mut self, names: &[(Operand<'a>, usize)]) -> Parse<crate::ValueRange> {
+        let (start, generic) = (self.here(), self.peek() == b'"');
+        let kind = self.op_kind()?;
+        let (loc, span) = (Loc(self.sources.len() as u32), start..self.at);
+        self.sources.push(OpSource { span: span.clone(), location: 0..0 });
+        self.out.loc = loc;
+        let mut draft =
+            Draft { op: Op::new(kind, &[]), operands: Scratch::new_in(self.scratch), results: Types::new() };
+        match pieces(kind) {
+            _ if generic => self.generic_form(&mut draft)?,
+            [] => {
+                return self
+                    .error(span, format!("`{}` has only the generic form, with its name in quotes", kind.name()));
+            }
+            pieces => self.pieces(pieces, &mut draft)?,
+        }
+        self.complete_if(&draft);
+        self.sources[loc.0 as usize].location = self.location()?;
+        let named: usize = names.iter().map(|name| name.1).sum();
+        if named != draft.results.len() && named != 0 {
+            return self.error(span, format!("this op has {} results, but {named} are named", draft.results.len()));
+        }
+        // Each operand is resolved, so that each error is reported.
+        draft.op.operands = draft.operands.iter().filter_map(|name| self.resolve(name).ok()).collect();
+        if draft.op.operands.len() != draft.operands.len() {
+            return Err(super::Failed);
+        }
+        if generic && draft.op.successors.iter().all(|edge| edge.args.is_empty()) && !draft.op.successors.is_empty() {
+            self.names.generic_branches.push(OpId::from_index(self.out.op_count()));
+        }
+        Ok(self.out.push(draft.op, &draft.results))
+    }
+
+    fn generic_form(&mut self, draft: &mut Draft<'a>) -> Parse {
+        self.expect("(")?;
+        self.operands(&mut draft.operands)?;
+        self.expect(")")?;
+        self.piece(&Piece::Successors, draft)?;
+        if self.eat("<") {
+            self.piece(&Piece::Dict, draft)?;
+            self.expect(">")?;
+        }
+        self.pieces(&[Piece::Regions, Piece::Dict, Piece::Literal(":"), Piece::FunctionType], draft)
+    }
+
+    /// Values between commas. A comma that no value follows is left unread.
+    pub(super) fn operands(&mut self, operands: &mut Scratch<Operand<'a>>) -> Parse {
+        while self.peek() == b'%' {
+            operands.push(self.operand()?);
+            let end = self.at;
+            if !(self.eat(",") && self.peek() == b'%') {
+                self.at = end;
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn give_types(&mut self, operands: &mut [Operand], types: &[Type], start: usize) -> Parse {
+        if operands.len() != types.len() {
+            return self.error_since(start, format!("there are {} operands but {} types", operands.len(), types.len()));
+        }
+        operands.iter_mut().zip(types).for_each(|(operand, &ty)| operand.ty = Some(ty));
+        Ok(())
+    }
+
+    pub(super) fn operand_types(&mut self, operands: &mut [Operand]) -> Parse {
+        let start = self.here();
+        let types = self.types()?;
+        self.give_types(operands, &types, start)
+    }
+
+    pub(super) fn pieces(&mut self, pieces: &[Piece], draft: &mut Draft<'a>) -> Parse {
+        pieces.iter().try_for_each(|piece| self.piece(piece, draft))
+    }
+
+    pub(super) fn piece(&mut self, piece: &Piece, draft: &mut Draft<'a>) -> Parse {
+        let (start, kind) = (self.here(), draft.op.kind);
+        match piece {
+            Piece::Literal(token) => self.expect(token)?,
+            Piece::Operand => draft.operands.push(self.operand()?),
+            Piece::Operands => self.operands(&mut draft.operands)?,
+            Piece::Attribute(spec) => draft.op.attrs.set(spec.key, self.bare(spec)?),
+            Piece::Dict if self.eat("{") => drop(self.op_attributes(kind, &mut draft.op.attrs)?),
+            Piece::Flags => self.flags(draft)?,
+            Piece::ResultType => draft.results.push(self.ty()?),
+            Piece::ResultTypes => draft.results = self.types()?,
+            Piece::OperandType(position) => {
+                let ty = self.ty()?;
+                let count = draft.operands.len() as isize;
+                draft.operands[position.rem_euclid(count) as usize].ty = Some(ty);
+            }
+            Piece::OperandTypes(first) => self.operand_types(&mut draft.operands[*first..])?,
+            Piece::SameType if self.peek() != b'(' => {
+                let ty = self.ty()?;
+                draft.operands.iter_mut().for_each(|operand| operand.ty = Some(ty));
+                draft.results.push(ty);
+            }
+            Piece::ResultOrFunctionType if self.peek() != b'(' => draft.results.push(self.ty()?),
+            Piece::SelectType if self.peek() != b'(' => {
+                let first = self.ty()?;
+                let (condition, ty) = if self.eat(",") { (first, self.ty()?) } else { (Type::I1, first) };
+                self.give_types(&mut draft.operands, &[condition, ty, ty], start)?;
+                draft.results.push(ty);
+            }
+            Piece::FunctionType | Piece::SameType | Piece::ResultOrFunctionType | Piece::SelectType => {
+                let (inputs, outputs) = self.function_type()?;
+                self.give_types(&mut draft.operands, &inputs, start)?;
+                draft.results = outputs;
+            }
+            Piece::Arrow if self.eat("->") => draft.results = self.result_types()?,
+            Piece::Successor => draft.op.successors.push(self.successor()?),
+            Piece::Successors if self.eat("[") => self.list("]", |parser| parser.piece(&Piece::Successor, draft))?,
+            Piece::Regions if self.eat("(") => {
+                self.list(")", |parser| parser.region(&[], None).map(|region| draft.op.regions.push(region)))?;
+            }
+            Piece::Dict | Piece::Arrow | Piece::Successors | Piece::Regions => {}
+            Piece::Infer(infer) => infer_results(*infer, draft),
+            Piece::Optional(group) => {
+                if if let Piece::Literal(token) = group[0] { self.sees(token) } else { self.peek() == b'%' } {
+                    self.pieces(group, draft)?;
+                }
+            }
+            Piece::Custom(form) => self.custom(*form, draft)?,
+        }
+        Ok(())
+    }
+
+    fn flags(&mut self, draft: &mut Draft<'a>) -> Parse {
+        // `overflow` and `exact` make more results poison, and Weir gives poison the plain result.
+        if self.eat("overflow") {
+            self.skip_brackets()?;
+        }
+        let _ = self.eat("exact") || self.eat("nneg") || self.eat("to_nearest_even");
+        if self.eat("fastmath") {
+            let inside = self.skip_brackets()?;
+            if let Some(spec) =
+                draft.op.kind.info().attrs.iter().find(|spec| matches!(spec.kind, AttrKind::Keywords(_)))
+            {
+                let flags = self.coerce(spec, Attr::Text(self.text[inside.clone()].into()), inside.start)?;
+                draft.op.attrs.set(Key::FastMath, flags);
+            }
+        }
+        Ok(())
+    }
+
+    fn custom(&mut self, form: Custom, draft: &mut Draft<'a>) -> Parse {
+        match form {
+            Custom::Constant => self.constant(None).map(|(attr, ty)| {
+                draft.op.attrs.set(Key::Value, attr);
+                draft.results.push(ty);
+            }),
+            Custom::Cases => self.cases(draft),
+            Custom::ForLoop => self.for_loop(draft),
+            Custom::WhileLoop => self.while_loop(draft),
+            Custom::IfRegions => self.if_regions(draft),
+            Custom::CaseRegions => self.case_regions(draft),
+            Custom::Position => self.position(draft),
+            Custom::Extracted => {
+                let first = self.ty()?;
+                let source = if self.eat("from") { self.ty()? } else { first };
+                draft.operands[0].ty = Some(source);
+                draft.results.push(if source == first {
+                    first.try_element().map_or(first, Type::Scalar)
+                } else {
+                    first
+                });
+                Ok(())
+            }
+            Custom::Check => self.check(draft),
+            Custom::Precision => self.precision(draft),
+            Custom::Ranges => self.ranges(draft),
+            Custom::Sharding => self.skip_brackets().map(drop),
+            Custom::HloReduce => self.hlo_reduce(draft),
+            Custom::HloWhile => self.hlo_while(draft),
+            Custom::DotDimensions => self.dot_dimensions(draft),
+            Custom::Convolution => self.convolution(draft),
+        }
+    }
+
+    /// `[3]` or `[%i]`
+    fn position(&mut self, draft: &mut Draft<'a>) -> Parse {
+        self.expect("[")?;
+        let position = if self.peek() == b'%' {
+            draft.operands.push(self.operand()?);
+            crate::DYNAMIC
+        } else {
+            self.integer()?
+        };
+        draft.op.attrs.set(Key::Position, Attr::Ints([position].into()));
+        self.expect("]")
+    }
+}
+
+/// Each syntax gives the types that its inference reads.
+fn infer_results(infer: Infer, draft: &mut Draft) {
+    let operand =
+        |position: usize| draft.operands[position].ty.or(draft.results.first().copied()).unwrap_or(Type::INDEX);
+    let ty = match infer {
+        Infer::LikeFirst => operand(0),
+        Infer::BoolLikeFirst => operand(0).with_element(Element::I1),
+        Infer::ElementOfFirst => operand(0).try_element().map_or(operand(0), Type::Scalar),
+        Infer::Index => Type::INDEX,
+        Infer::LikeEach => return draft.results = (0..draft.operands.len()).map(operand).collect(),
+        Infer::Shuffled => {
+            let lanes = draft.op.attrs.ints(Key::Mask).len() as u32;
+            operand(0).try_element().map_or(operand(0), |element| Type::Vector(element, lanes))
+        }
+    };
+    draft.results.push(ty);
+}

@@ -1,0 +1,389 @@
+//! The constraints of StableHLO's specification: elementwise ops, movement and control flow.
+
+use smallvec::SmallVec;
+
+use super::{Check, Verdict, compatible_dims, ensure};
+use crate::{DYNAMIC, Element, FftType, Key, OpKind, Type};
+
+pub(super) type Dims = SmallVec<[i64; 8]>;
+
+const RETURN: OpKind = OpKind::HloReturn;
+
+pub(super) fn scalar_tensor(element: Element) -> Type {
+    Type::tensor(element, &[])
+}
+
+/// `compute` of a dimension, unless it is dynamic.
+pub(super) fn if_static(dim: i64, compute: impl FnOnce(i128) -> i128) -> i64 {
+    if dim == DYNAMIC { DYNAMIC } else { compute(dim.into()).clamp(-1, i64::MAX.into()) as i64 }
+}
+
+/// Checks that `axes` are distinct dimensions of a tensor of this rank.
+pub(super) fn distinct(what: &str, axes: &[i64], rank: usize) -> Verdict {
+    let fits = |(at, axis): (usize, &i64)| (0..rank as i64).contains(axis) && !axes[..at].contains(axis);
+    ensure!(axes.iter().enumerate().all(fits), "{what} {axes:?} must be distinct dimensions below {rank}");
+    Ok(())
+}
+
+pub(super) fn pick(dims: &[i64], axes: &[i64]) -> Dims {
+    axes.iter().map(|&axis| dims[axis as usize]).collect()
+}
+
+pub(super) fn omit(dims: &[i64], axes: &[i64]) -> Dims {
+    (0..).zip(dims).filter(|(axis, _)| !axes.contains(axis)).map(|(_, &dim)| dim).collect()
+}
+
+impl Check<'_> {
+    pub(super) fn ints(&self, key: Key) -> &[i64] {
+        self.op.attrs.ints(key)
+    }
+
+    /// A list with an entry for each of `rank` dimensions; all `default` if it is absent and may be.
+    pub(super) fn per_dimension(&self, key: Key, rank: usize, default: Option<i64>) -> Verdict<Dims> {
+        let values = self.ints(key);
+        if let Some(default) = default.filter(|_| values.is_empty()) {
+            return Ok(Dims::from_elem(default, rank));
+        }
+        ensure!(values.len() == rank, "`{}` has {} entries, expected {rank}", key.name(), values.len());
+        ensure!(
+            values.iter().all(|value| value.unsigned_abs() <= crate::limits::ELEMENTS as u64),
+            "`{}` is too large",
+            key.name()
+        );
+        Ok(values.into())
+    }
+
+    pub(super) fn result_is(&self, position: usize, element: Element, dims: &[i64]) -> Verdict {
+        ensure!(dims.iter().all(|&dim| dim >= 0 || dim == DYNAMIC), "a dimension of its result would be negative");
+        let found = self.outs[position];
+        if found.element() != element || !compatible_dims(found.dims(), dims) {
+            return Err(format!("type mismatch: its result is {found}, expected {}", Type::tensor(element, dims)));
+        }
+        Ok(())
+    }
+
+    /// Checks that `ty` lists `length` integers.
+    pub(super) fn index_list(&self, ty: Type, length: usize) -> Verdict {
+        ensure!(
+            ty.element().is_integer() && ty.dims() == [length as i64],
+            "expected a list of {length} integers, found {ty}"
+        );
+        Ok(())
+    }
+
+    fn axis(&self, key: Key, rank: usize) -> Verdict<usize> {
+        distinct(key.name(), &[self.op.attrs.int(key)], rank).map(|()| self.op.attrs.int(key) as usize)
+    }
+
+    pub(super) fn stablehlo(&self) -> Verdict {
+        use OpKind::*;
+        let (ins, outs) = (self.ins, self.outs);
+        match self.op.kind {
+            HloReturn | HloCustomCall => Ok(()),
+            HloComposite => self.call(Key::Decomposition),
+            HloOptimizationBarrier => self.expect_types("its results are", outs, ins),
+            HloTuple => self.expect_types("its result is", outs, &[Type::tuple(ins)]),
+            HloAfterAll => {
+                self.expect_types("it takes and gives", &[ins, outs].concat(), &vec![Type::Token; ins.len() + 1])
+            }
+            HloGetTupleElement => {
+                let members = if let [Type::Tuple(members)] = ins { &members[..] } else { &[] };
+                let member =
+                    members.get(self.op.attrs.int(Key::Index) as usize).ok_or("its operand has no such member")?;
+                self.expect_types("its result is", outs, &[*member])
+            }
+            HloWhile => {
+                self.expect_types("its results are", outs, ins)?;
+                self.region_yields(0, ins, RETURN, &[scalar_tensor(Element::I1)])?;
+                self.region_yields(1, ins, RETURN, ins)
+            }
+            HloIf | HloCase => {
+                let selector = if self.op.kind == HloIf { Element::I1 } else { Element::I32 };
+                self.expect_types("it takes", ins, &[scalar_tensor(selector)])?;
+                (0..self.op.regions.len()).try_for_each(|region| self.region_yields(region, &[], RETURN, outs))
+            }
+            _ => {
+                ensure!(
+                    !outs.is_empty() && ins.iter().chain(outs).all(|ty| ty.is_tensor()),
+                    "it takes and gives tensors"
+                );
+                self.tensor_op()
+            }
+        }
+    }
+
+    fn tensor_op(&self) -> Verdict {
+        use OpKind::*;
+        let (ins, outs) = (self.ins, self.outs);
+        let whole_or_each = |ty: Type, of: Type| ty.rank() == 0 || compatible_dims(ty.dims(), of.dims());
+        match self.op.kind {
+            HloConstant => self.constant(self.exactly::<0, 1>()?.1[0]),
+            HloComplex => {
+                let ([real, imaginary], [result]) = self.exactly()?;
+                ensure!(result.element().is_complex(), "its result must be complex");
+                self.expect_types(
+                    "its operands are",
+                    &[real, imaginary],
+                    &[result.with_element(result.element().part()); 2],
+                )
+            }
+            HloSelect => {
+                let ([condition, a, b], [result]) = self.exactly()?;
+                ensure!(
+                    condition.element() == Element::I1 && whole_or_each(condition, a),
+                    "its condition cannot be {condition}"
+                );
+                self.expect_types("its choices are", &[a, b, a], &[result, result, b])
+            }
+            HloClamp => {
+                let ([low, operand, high], _) = self.exactly::<3, 1>()?;
+                let fits = |bound: Type| bound.element() == operand.element() && whole_or_each(bound, operand);
+                ensure!(fits(low) && fits(high), "type mismatch: {low} and {high} cannot bound {operand}");
+                self.result_is(0, operand.element(), operand.dims())
+            }
+            HloBitcastConvert => {
+                let ([from], [to]) = self.exactly()?;
+                let (narrow, wide) = if from.element().bits() < to.element().bits() { (from, to) } else { (to, from) };
+                let ratio = i64::from(wide.element().bits() / narrow.element().bits());
+                let dims: Dims = wide.dims().iter().copied().chain((ratio > 1).then_some(ratio)).collect();
+                let fits =
+                    from.element().is_complex() == to.element().is_complex() && compatible_dims(narrow.dims(), &dims);
+                ensure!(
+                    fits && (ratio == 1 || narrow.dims().last() == Some(&ratio)),
+                    "type mismatch: {from} does not have the bits of {to}"
+                );
+                Ok(())
+            }
+            HloMap => {
+                ensure!(outs.len() == 1 && !ins.is_empty(), "expected operands and one result");
+                ins.iter().try_for_each(|ty| self.result_is(0, outs[0].element(), ty.dims()))?;
+                let args: Vec<_> = ins.iter().map(|ty| scalar_tensor(ty.element())).collect();
+                self.region_yields(0, &args, RETURN, &[scalar_tensor(outs[0].element())])
+            }
+            HloIota | HloDynamicIota => {
+                self.shape_operand(0, HloDynamicIota)?;
+                self.axis(Key::IotaDimension, outs[0].rank()).map(drop)
+            }
+            HloGetDimensionSize => {
+                self.axis(Key::Dimension, self.exactly::<1, 1>()?.0[0].rank())?;
+                self.result_is(0, Element::I32, &[])
+            }
+            HloSort => {
+                self.expect_types("its results are", outs, ins)?;
+                ins.iter().try_for_each(|ty| self.result_is(0, ins[0].element(), ty.dims()))?;
+                let (rank, dimension) = (ins[0].rank() as i64, self.op.attrs.int_or(Key::Dimension, -1));
+                ensure!((-rank..rank).contains(&dimension), "it needs -rank <= dimension < rank");
+                let args: Vec<_> = ins.iter().flat_map(|ty| [scalar_tensor(ty.element()); 2]).collect();
+                self.region_yields(0, &args, RETURN, &[scalar_tensor(Element::I1)])
+            }
+            HloTopK => {
+                let ([operand], _) = self.exactly::<1, 2>()?;
+                let (k, (&last, rows)) =
+                    (self.op.attrs.int(Key::K), operand.dims().split_last().ok_or("its operand needs a dimension")?);
+                ensure!(
+                    k >= 0 && (last == DYNAMIC || k <= last) && !operand.element().is_complex(),
+                    "it cannot take {k} of {operand}"
+                );
+                let dims = [rows, &[k]].concat();
+                self.result_is(0, operand.element(), &dims).and_then(|()| self.result_is(1, Element::I32, &dims))
+            }
+            HloRngBitGenerator => {
+                let ([state], [next, bits]) = self.exactly()?;
+                let fits = state.element().is_integer()
+                    && state.rank() == 1
+                    && state.count().is_some()
+                    && bits.count().is_some();
+                ensure!(
+                    fits && state == next && !bits.element().is_complex(),
+                    "it cannot turn {state} into {next} and {bits}"
+                );
+                Ok(())
+            }
+            HloFft => self.fft(),
+            HloCholesky | HloTriangularSolve => self.triangular(),
+            HloGather | HloDynamicGather => self.gather(),
+            HloScatter => self.scatter(),
+            HloDot | HloDotGeneral => self.dot(),
+            HloConvolution | HloDynamicConv => self.convolution(),
+            HloReduce | HloReduceWindow => self.reduce(),
+            HloSelectAndScatter => self.select_and_scatter(),
+            _ => {
+                ensure!(!ins.is_empty() && outs.len() == 1, "expected operands and one result");
+                self.result_is(0, ins[0].element(), &self.moved_dims()?)
+            }
+        }
+    }
+
+    /// Checks that `leading` operands come before the result's shape, which is an operand of `dynamic` alone.
+    fn shape_operand(&self, leading: usize, dynamic: OpKind) -> Verdict {
+        let count = leading + usize::from(self.op.kind == dynamic);
+        ensure!(self.ins.len() == count && self.outs.len() == 1, "expected {count} operands and one result");
+        if self.op.kind == dynamic {
+            return self.index_list(self.ins[leading], self.outs[0].rank());
+        }
+        ensure!(self.outs[0].count().is_some(), "its result must have a static shape; `{}` takes any", dynamic.name());
+        Ok(())
+    }
+
+    /// The shape that an op which only moves elements gives.
+    fn moved_dims(&self) -> Verdict<Dims> {
+        use OpKind::*;
+        let (ins, dims, result) = (self.ins, self.ins[0].dims(), self.outs[0]);
+        let rank = dims.len();
+        let operands =
+            |count: usize| if ins.len() == count { Ok(()) } else { Err(format!("expected {count} operands")) };
+        let starts = |starts: &[Type]| {
+            let fits = |ty: &Type| ty.rank() == 0 && ty.element().is_integer() && *ty == starts[0];
+            ensure!(
+                starts.len() == rank && starts.iter().all(fits),
+                "expected {rank} start indices of one integer type"
+            );
+            Ok(())
+        };
+        let fit_within = |sizes: &[i64]| {
+            let fits = |(&size, &dim): (&i64, &i64)| size == DYNAMIC || size >= 0 && (dim == DYNAMIC || size <= dim);
+            ensure!(
+                sizes.len() == rank && sizes.iter().zip(dims).all(fits),
+                "a box of {sizes:?} does not fit in {}",
+                ins[0]
+            );
+            Ok(())
+        };
+        let padding_value =
+            || self.expect_types("its padding value is", &ins[1..2], &[scalar_tensor(ins[0].element())]);
+        Ok(match self.op.kind {
+            HloBroadcastInDim | HloDynamicBroadcastInDim => {
+                self.shape_operand(1, HloDynamicBroadcastInDim)?;
+                let axes = self.per_dimension(Key::BroadcastDimensions, rank, None)?;
+                distinct("broadcast_dimensions", &axes, result.rank())?;
+                let fits = |(&dim, to): (&i64, i64)| dim == 1 || compatible_dims(&[dim], &[to]);
+                ensure!(
+                    dims.iter().zip(pick(result.dims(), &axes)).all(fits),
+                    "each dimension of {} must be 1 or that of {result}",
+                    ins[0]
+                );
+                result.dims().into()
+            }
+            HloBroadcast => {
+                operands(1).map(|()| self.ints(Key::BroadcastSizes).iter().chain(dims).copied().collect())?
+            }
+            HloReshape | HloDynamicReshape => {
+                self.shape_operand(1, HloDynamicReshape)?;
+                ensure!(
+                    ins[0].count().zip(result.count()).is_none_or(|(a, b)| a == b),
+                    "{} and {result} differ in size",
+                    ins[0]
+                );
+                result.dims().into()
+            }
+            HloTranspose => {
+                let axes = operands(1).and(self.per_dimension(Key::Permutation, rank, None))?;
+                distinct("permutation", &axes, rank).map(|()| pick(dims, &axes))?
+            }
+            HloReverse => {
+                operands(1).and(distinct("dimensions", self.ints(Key::Dimensions), rank)).map(|()| dims.into())?
+            }
+            HloSlice => {
+                let [starts, limits, strides] =
+                    [Key::StartIndices, Key::LimitIndices, Key::Strides].map(|key| self.per_dimension(key, rank, None));
+                let (starts, limits, strides) = (starts?, limits?, strides?);
+                operands(1).and(fit_within(&limits))?;
+                ensure!(
+                    (0..rank).all(|d| (0..=limits[d]).contains(&starts[d]) && strides[d] > 0),
+                    "it needs 0 <= start <= limit and 0 < stride"
+                );
+                (0..rank).map(|d| (limits[d] - starts[d] + strides[d] - 1) / strides[d]).collect()
+            }
+            HloRealDynamicSlice => {
+                operands(4)?;
+                ins[1..]
+                    .iter()
+                    .try_for_each(|&ty| self.index_list(ty, rank))
+                    .map(|()| Dims::from_elem(DYNAMIC, rank))?
+            }
+            HloDynamicSlice => {
+                let sizes = self.per_dimension(Key::SliceSizes, rank, None)?;
+                starts(&ins[1..]).and(fit_within(&sizes)).map(|()| sizes)?
+            }
+            HloDynamicUpdateSlice => {
+                ensure!(
+                    ins.len() >= 2 && ins[1].element() == ins[0].element(),
+                    "its update must have the operand's elements"
+                );
+                starts(&ins[2..]).and(fit_within(ins[1].dims())).map(|()| dims.into())?
+            }
+            HloConcatenate => {
+                let axis = self.axis(Key::Dimension, rank)?;
+                let others = |ty: Type| omit(ty.dims(), &[axis as i64]);
+                let fits = |&ty: &Type| {
+                    ty.element() == result.element()
+                        && ty.rank() == rank
+                        && compatible_dims(&others(ty), &others(result))
+                };
+                ensure!(ins.iter().all(fits), "its operands may differ from its result only in dimension {axis}");
+                let mut joined = Dims::from(dims);
+                joined[axis] = ins
+                    .iter()
+                    .map(|ty| ty.dims()[axis])
+                    .fold(0, |sum, dim| if dim == DYNAMIC { dim } else { if_static(sum, |sum| sum + i128::from(dim)) });
+                joined
+            }
+            HloPad => {
+                operands(2).and_then(|()| padding_value())?;
+                let [low, high, interior] = [Key::PaddingLow, Key::PaddingHigh, Key::PaddingInterior]
+                    .map(|key| self.per_dimension(key, rank, None));
+                let (low, high, interior) = (low?, high?, interior?);
+                ensure!(interior.iter().all(|&gap| gap >= 0), "it needs 0 <= interior_padding");
+                (0..rank)
+                    .map(|d| {
+                        if_static(dims[d], |dim| {
+                            dim + i128::from(low[d] + high[d]) + (dim - 1).max(0) * i128::from(interior[d])
+                        })
+                    })
+                    .collect()
+            }
+            _ => {
+                operands(5).and_then(|()| padding_value())?;
+                ins[2..]
+                    .iter()
+                    .try_for_each(|&ty| self.index_list(ty, rank))
+                    .map(|()| Dims::from_elem(DYNAMIC, rank))?
+            }
+        })
+    }
+
+    fn fft(&self) -> Verdict {
+        let ([operand], [result]) = self.exactly()?;
+        let (lengths, kind) = (self.ints(Key::FftLength), self.op.attrs.keyword(Key::FftType));
+        ensure!((1..=operand.rank().min(3)).contains(&lengths.len()), "it needs 1 <= size(fft_length) <= min(3, rank)");
+        let (full, complex) = if kind == FftType::Irfft { (result, operand) } else { (operand, result) };
+        let is_real = matches!(kind, FftType::Rfft | FftType::Irfft);
+        let element = if is_real { complex.element().part() } else { complex.element() };
+        let mut dims = Dims::from(full.dims());
+        ensure!(dims.ends_with(lengths), "the last dimensions of {full} must be {lengths:?}");
+        if let Some(last) = dims.last_mut().filter(|last| is_real && **last != 0) {
+            *last = *last / 2 + 1;
+        }
+        let fits =
+            complex.element().is_complex() && full.element() == element && compatible_dims(complex.dims(), &dims);
+        ensure!(fits, "type mismatch: this transform cannot turn {operand} into {result}");
+        Ok(())
+    }
+
+    fn triangular(&self) -> Verdict {
+        let solves = self.op.kind == OpKind::HloTriangularSolve;
+        ensure!(
+            self.ins.len() == 1 + usize::from(solves) && self.outs.len() == 1,
+            "the number of its operands is wrong"
+        );
+        let (a, b) = (self.ins[0], self.ins[self.ins.len() - 1]);
+        ensure!(
+            a.rank() >= 2 && a.rank() == b.rank() && !a.element().is_integer(),
+            "it takes matrices of floats or complex numbers"
+        );
+        let side = b.dims()[b.rank() - if self.op.attrs.flag(Key::LeftSide) { 2 } else { 1 }];
+        let square = [&b.dims()[..b.rank() - 2], &[side, side]].concat();
+        ensure!(a.element() == b.element() && compatible_dims(a.dims(), &square), "{a} must be square, and fit {b}");
+        self.result_is(0, b.element(), b.dims())
+    }
+}
