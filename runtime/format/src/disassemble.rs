@@ -48,7 +48,7 @@ impl Image<'_> {
             Attribute::Function => format!("@{}", self.functions.get(linked()?)?.name),
             Attribute::Kernel => format!("@{}", self.kernels.get(linked()?)?.name),
             Attribute::Global => format!("@{}", self.globals.get(linked()?)?.name),
-            Attribute::Constant => format!("constant {} ({} bytes)", linked()?, self.constants.get(linked()?)?.len()),
+            Attribute::Constant => format!("constant {}", linked()?),
             Attribute::Message => format!("{:?}", self.strings.get(linked()?)?),
         })
     }

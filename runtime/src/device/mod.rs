@@ -1,0 +1,94 @@
+//! The devices that run kernels on this machine's cores: `cpu` runs machine code, and `vm` bytecode.
+
+#![allow(unsafe_code)]
+
+mod kernels;
+mod workers;
+
+pub(crate) use kernels::{Executable, Kernels};
+
+use crate::Result;
+use crate::interpreter::{Environment, Machine};
+use crate::memory::{Block, Ref, lock};
+use kernels::NativeEntry;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex};
+use workers::Workers;
+
+/// More threads than this only slow each other down, and could exhaust the system's.
+const MAX_THREADS: usize = 256;
+
+/// The threads of one context, with the private state of each part of a dispatch. All is made at first use.
+#[derive(Default)]
+pub(crate) struct Device {
+    threads: Option<NonZeroUsize>,
+    workers: Workers,
+    scratch: Vec<Block>,
+    machines: Vec<Mutex<Machine>>,
+}
+
+impl Device {
+    pub fn new(threads: Option<NonZeroUsize>) -> Device {
+        Device { threads, ..Device::default() }
+    }
+
+    fn parts(&mut self, grains: u64) -> usize {
+        if grains <= 1 {
+            return 1;
+        }
+        let available = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        self.threads.get_or_insert_with(available).get().min(grains.min(MAX_THREADS as u64) as usize)
+    }
+
+    /// Runs machine code. `arguments` has a word for each scalar, then an address and a length for each binding.
+    ///
+    /// # Safety
+    /// The arguments must be those that the kernel declares, and `scratch_bytes` the same at every call and enough.
+    pub unsafe fn run_native(
+        &mut self,
+        entry: NativeEntry,
+        arguments: &[u64],
+        grains: u64,
+        scratch_bytes: usize,
+    ) -> Result<()> {
+        let parts = self.parts(grains);
+        while self.scratch.len() < parts {
+            self.scratch.push(Block::sparse(scratch_bytes)?);
+        }
+        let scratch = &self.scratch;
+        // SAFETY: the code is trusted and suits this processor; each part has scratch memory of its own.
+        let run = |part: usize| unsafe { entry(arguments.as_ptr(), part as u64, parts as u64, scratch[part].start()) };
+        if parts == 1 {
+            run(0)
+        } else {
+            self.workers.run(parts, &run)
+        }
+        Ok(())
+    }
+
+    /// Runs a kernel's bytecode. If several parts fail, the error is that of the first.
+    pub fn run_bytecode(
+        &mut self,
+        environment: &Arc<Environment>,
+        kernel: usize,
+        function: usize,
+        (scalars, bindings): (&[u64], &[Ref]),
+        grains: u64,
+    ) -> Result<()> {
+        let parts = self.parts(grains);
+        while self.machines.len() < parts {
+            self.machines.push(Mutex::new(Machine::new(environment, 1, 0, <_>::default())?));
+        }
+        let (machines, failure) = (&self.machines, Mutex::new(None));
+        self.workers.run(parts, &|part| {
+            let position = [part as u64, parts as u64];
+            if let Err(error) = lock(&machines[part]).run_kernel(kernel, function, position, scalars, bindings) {
+                let mut failure = lock(&failure);
+                if failure.as_ref().is_none_or(|&(first, _)| part < first) {
+                    *failure = Some((part, error));
+                }
+            }
+        });
+        lock(&failure).take().map_or(Ok(()), |(_, error)| Err(error))
+    }
+}

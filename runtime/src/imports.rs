@@ -1,0 +1,51 @@
+//! The functions that a module declares and something else supplies.
+
+use crate::error::bail;
+use crate::{Context, Result, Signature, Value};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+pub(crate) type HostFunction = Arc<dyn Fn(&[Value<'_>]) -> Result<Vec<Value<'static>>> + Send + Sync>;
+
+/// Definitions for a module's imports. A context checks each one's signature when it is made.
+#[derive(Clone, Default)]
+pub struct Imports(BTreeMap<String, (Signature, HostFunction)>);
+
+impl Imports {
+    /// Supplies `name` with a closure. An error from the closure stops the program.
+    pub fn define(
+        &mut self,
+        name: &str,
+        signature: Signature,
+        function: impl Fn(&[Value<'_>]) -> Result<Vec<Value<'static>>> + Send + Sync + 'static,
+    ) -> &mut Imports {
+        self.0.insert(name.into(), (signature, Arc::new(function)));
+        self
+    }
+
+    /// Supplies every public function of another module, each run in `context` under that context's limits.
+    pub fn define_all(&mut self, context: Context) -> &mut Imports {
+        let (module, context) = (context.module().clone(), Arc::new(Mutex::new(context)));
+        for (name, signature) in module.functions() {
+            let (context, callee) = (context.clone(), name.to_owned());
+            let call = move |arguments: &[Value<'_>]| crate::memory::lock(&context).call(&callee, arguments);
+            self.define(name, signature.clone(), call);
+        }
+        self
+    }
+
+    pub(crate) fn resolve(&self, name: &str, wanted: &Signature) -> Result<HostFunction> {
+        match self.0.get(name) {
+            Some((signature, function)) if signature == wanted => Ok(function.clone()),
+            Some((signature, _)) => bail!(Import, "the import @{name} is declared {wanted} but defined {signature}"),
+            None => bail!(Import, "nothing defines the import @{name}{wanted}"),
+        }
+    }
+}
+
+impl fmt::Debug for Imports {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.0.keys()).finish()
+    }
+}

@@ -1,0 +1,143 @@
+//! The dispatch loop. Each handler runs one step, then jumps to the next handler with the state in machine registers.
+//! Where the compiler would not make that call a jump, the handler returns instead and `resume` calls the next.
+
+use super::{Frame, Machine};
+
+/// One translated instruction.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Cell {
+    pub handler: Handler,
+    /// Frame offsets: the result's first, then the operands'. A step that branches keeps the distance in the last.
+    pub fields: [u32; 4],
+    /// The bits of an immediate operand.
+    pub immediate: u64,
+}
+
+/// The field that holds the distance to a branch's target, in bytes.
+pub(super) const DISTANCE: usize = 3;
+
+/// What the interpreter keeps in machine registers.
+#[derive(Clone, Copy)]
+pub(super) struct State {
+    pub cell: *const Cell,
+    pub frame: Frame,
+    /// The top of the stack of calling cells.
+    pub calls: *mut *const Cell,
+    /// What is left of the fuel that this thread drew.
+    pub fuel: i64,
+    /// The accumulators: copies of the latest result of each kind, which the next step reads without a load.
+    pub integer: i64,
+    pub single: f32,
+    pub double: f64,
+}
+
+/// Why the handlers stopped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Exit {
+    #[cfg(not(tail_calls))]
+    Stepped,
+    Returned,
+    NeedsFuel,
+    DivisionByZero,
+    DivisionOverflow,
+    StackOverflow,
+    /// `Machine::refused` has the index and the bound.
+    BadIndex,
+    /// `Machine::refused` has the offset, the size and the reference.
+    BadAccess,
+    /// `Machine::error` has the cause.
+    Failed,
+}
+
+/// Where a step goes on.
+pub(super) enum Flow {
+    Next,
+    /// At the cell that the step has put in the state.
+    Jumped,
+    Exit(Exit),
+}
+
+/// The work of one cell. It must not let the address of a local escape, or its handler could not end in a jump.
+pub(super) trait Step: 'static {
+    fn run(state: &mut State, machine: &mut Machine) -> Flow;
+}
+
+impl State {
+    #[inline(always)]
+    pub fn current(&self) -> &Cell {
+        // SAFETY: the state points at a cell of the program, which outlives the run.
+        unsafe { &*self.cell }
+    }
+
+    #[inline(always)]
+    pub fn field(&self, index: usize) -> u32 {
+        self.current().fields[index]
+    }
+
+    /// Goes to the cell's target, for one unit of fuel.
+    #[inline(always)]
+    pub fn jump(&mut self) -> Flow {
+        self.cell = self.cell.wrapping_byte_offset(self.field(DISTANCE) as i32 as isize);
+        self.fuel = self.fuel.wrapping_sub(1);
+        if self.fuel < 0 { Flow::Exit(Exit::NeedsFuel) } else { Flow::Jumped }
+    }
+
+    #[inline(always)]
+    fn enter(self, machine: &mut Machine) -> Exit {
+        let State { cell, frame, calls, fuel, integer, single, double } = self;
+        (self.current().handler)(cell, frame, machine, integer, calls, fuel, single, double)
+    }
+}
+
+/// The integer accumulator comes fourth because on x86-64 that is the register which shifts overwrite anyway.
+pub(super) type Handler = fn(*const Cell, Frame, &mut Machine, i64, *mut *const Cell, i64, f32, f64) -> Exit;
+
+#[allow(clippy::too_many_arguments)]
+pub(super) fn handler<S: Step>(
+    cell: *const Cell,
+    frame: Frame,
+    machine: &mut Machine,
+    integer: i64,
+    calls: *mut *const Cell,
+    fuel: i64,
+    single: f32,
+    double: f64,
+) -> Exit {
+    let mut state = State { cell, frame, calls, fuel, integer, single, double };
+    match S::run(&mut state, machine) {
+        Flow::Next => proceed(State { cell: state.cell.wrapping_add(1), ..state }, machine),
+        Flow::Jumped => proceed(state, machine),
+        Flow::Exit(exit) => {
+            std::hint::cold_path();
+            machine.state = state;
+            exit
+        }
+    }
+}
+
+#[cfg(tail_calls)]
+#[inline(always)]
+fn proceed(state: State, machine: &mut Machine) -> Exit {
+    state.enter(machine)
+}
+
+#[cfg(not(tail_calls))]
+#[inline(always)]
+fn proceed(state: State, machine: &mut Machine) -> Exit {
+    machine.state = state;
+    Exit::Stepped
+}
+
+/// Runs from the machine's saved state until a step exits.
+pub(super) fn resume(machine: &mut Machine) -> Exit {
+    #[cfg(not(tail_calls))]
+    loop {
+        match machine.state.enter(machine) {
+            Exit::Stepped => {}
+            exit => return exit,
+        }
+    }
+    #[cfg(tail_calls)]
+    machine.state.enter(machine)
+}

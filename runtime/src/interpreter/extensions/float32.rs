@@ -1,0 +1,9 @@
+//! The handlers of the `f32` extension.
+
+use crate::interpreter::translate::Translator;
+use crate::interpreter::scalar;
+use weir_format::Instruction;
+
+pub(super) fn translate(translator: &mut Translator, instruction: &Instruction) {
+    scalar::translate::<f32>(translator, instruction);
+}

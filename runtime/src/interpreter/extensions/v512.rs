@@ -1,0 +1,9 @@
+//! The handlers of the `v512` extension.
+
+use crate::interpreter::translate::Translator;
+use crate::interpreter::vector;
+use weir_format::Instruction;
+
+pub(super) fn translate(translator: &mut Translator, instruction: &Instruction) {
+    vector::translate::<64, 32, 16, 8>(translator, instruction);
+}

@@ -1,0 +1,173 @@
+//! One thread's stacks, and the outer loop that refuels the handlers and turns their exits into errors.
+
+use super::dispatch::{Cell, Exit, State, resume};
+use super::{Frame, Program};
+use crate::device::Device;
+use crate::imports::HostFunction;
+use crate::memory::{Block, Object, Pool, Ref};
+use crate::meter::Meter;
+use crate::{Error, ErrorKind, Module, Result, Tracer};
+use std::sync::Arc;
+
+/// What the threads of one context share.
+pub(crate) struct Environment {
+    pub module: Module,
+    pub pool: Arc<Pool>,
+    pub meter: Arc<Meter>,
+    pub trace: Option<Tracer>,
+}
+
+impl Environment {
+    pub fn program(&self) -> Result<&Program> {
+        if self.trace.is_some() { self.module.0.traced() } else { Ok(&self.module.0.program) }
+    }
+}
+
+/// What host code has and kernels lack.
+#[derive(Default)]
+pub(crate) struct Host {
+    pub globals: Vec<Option<Ref>>,
+    /// For each function of the module that is an import, its definition.
+    pub imports: Vec<Option<HostFunction>>,
+    pub device: Device,
+}
+
+pub(crate) struct Machine {
+    pub(super) state: State,
+    /// No frame may start above this. Beyond it there is room for the largest frame and for its callee's.
+    pub(super) frame_limit: *mut u8,
+    pub(super) call_limit: *mut *const Cell,
+    /// The reference registers of every call. From `base` on there is room for the largest frame, and all beyond
+    /// the current frame are null.
+    pub(super) references: Vec<Option<Ref>>,
+    pub(super) base: usize,
+    pub(super) refused: [u64; 3],
+    pub(super) error: Option<Error>,
+    pub(super) host: Host,
+    pub(super) environment: Arc<Environment>,
+    max_references: usize,
+    /// The frames, then the calling cells. They are apart so that no program can read an address.
+    stack: Block,
+    first_call: *mut *const Cell,
+}
+
+// SAFETY: the raw pointers point into the machine's own stack, or into the module that it keeps alive.
+unsafe impl Send for Machine {}
+
+impl Machine {
+    pub fn new(environment: &Arc<Environment>, max_depth: u32, max_stack: u32, host: Host) -> Result<Machine> {
+        let program = environment.program()?;
+        let frame_bytes = (u64::from(max_stack) + 2 * u64::from(program.largest_frame)).next_multiple_of(64);
+        let bytes = frame_bytes + u64::from(max_depth) * size_of::<*const Cell>() as u64;
+        let stack = Block::sparse(bytes.try_into().unwrap_or(usize::MAX))?;
+        let (frame, calls) = (Frame(stack.start()), stack.start().wrapping_add(frame_bytes as usize).cast());
+        Ok(Machine {
+            state: State { cell: std::ptr::null(), frame, calls, fuel: 0, integer: 0, single: 0.0, double: 0.0 },
+            frame_limit: stack.start().wrapping_add(max_stack as usize),
+            call_limit: calls.wrapping_add(max_depth as usize),
+            references: vec![None; program.most_references as usize],
+            base: 0,
+            refused: [0; 3],
+            error: None,
+            host,
+            environment: environment.clone(),
+            max_references: program.most_references as usize,
+            stack,
+            first_call: calls,
+        })
+    }
+
+    pub fn pool(&self) -> &Arc<Pool> {
+        &self.environment.pool
+    }
+
+    /// The frame of a function that `run` calls.
+    pub fn first_frame(&self) -> Frame {
+        Frame(self.stack.start())
+    }
+
+    /// Runs a function that is not private. Its arguments and its results are in the first frame.
+    pub fn run(&mut self, function: usize) -> Result<()> {
+        let cell = self.environment.program()?.entrance(function);
+        self.state = State { cell, frame: self.first_frame(), calls: self.first_call, fuel: 0, ..self.state };
+        let outcome = self.run_to_end();
+        self.environment.meter.refund(self.state.fuel.max(0) as u64);
+        let Err(error) = outcome else { return Ok(()) };
+
+        // SAFETY: the steps wrote every entry from the first up to the top.
+        let callers = unsafe {
+            std::slice::from_raw_parts(self.first_call, self.state.calls.offset_from_unsigned(self.first_call))
+        };
+        let cells = std::iter::once(self.state.cell).chain(callers.iter().rev().copied());
+        Err(error.called_from(self.environment.program()?.backtrace(&self.environment.module.0.contents.image, cells)))
+    }
+
+    fn run_to_end(&mut self) -> Result<()> {
+        loop {
+            let exit = resume(self);
+            let [first, second, reference] = self.refused;
+            return Err(match exit {
+                Exit::Returned => return Ok(()),
+                Exit::NeedsFuel => {
+                    self.state.fuel += self.environment.meter.draw()? as i64;
+                    continue;
+                }
+                Exit::DivisionByZero | Exit::DivisionOverflow => division_error(exit),
+                Exit::StackOverflow => stack_overflow(),
+                Exit::BadIndex => {
+                    let message = format!("out of bounds: index {} of a dimension of size {second}", first as i64);
+                    Error::new(ErrorKind::Access, message)
+                }
+                Exit::BadAccess => self.object(reference as u32)?.refusal(first, second),
+                _ => self.error.take().expect("a routine that fails leaves its error"),
+            });
+        }
+    }
+
+    /// Drops the references of every call.
+    pub fn release_all(&mut self) {
+        self.references[..self.base + self.max_references].fill(None);
+        self.base = 0;
+    }
+
+    /// Starts a callee's references after the `count` of its caller.
+    pub(super) fn push_references(&mut self, count: u32) -> Result<()> {
+        let end = self.base + count as usize + self.max_references;
+        if end > self.references.len() {
+            if self.base * size_of::<Ref>() > self.frame_limit.addr() - self.stack.start().addr() {
+                return Err(stack_overflow());
+            }
+            self.references.resize(end, None);
+        }
+        self.base += count as usize;
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn try_object(&self, slot: u32) -> Option<&Object> {
+        self.references.get(self.base + slot as usize)?.as_deref()
+    }
+
+    #[inline(always)]
+    pub(super) fn object(&self, slot: u32) -> Result<&Object> {
+        self.try_object(slot).ok_or_else(Machine::null_reference)
+    }
+
+    pub fn reference_mut(&mut self, slot: u32) -> &mut Option<Ref> {
+        &mut self.references[self.base + slot as usize]
+    }
+
+    #[cold]
+    pub fn null_reference() -> Error {
+        Error::new(ErrorKind::Access, "a null reference is used")
+    }
+}
+
+pub(super) fn division_error(exit: Exit) -> Error {
+    let overflow = "integer overflow: the least integer is divided by -1";
+    Error::new(ErrorKind::Division, if exit == Exit::DivisionByZero { "integer division by zero" } else { overflow })
+}
+
+fn stack_overflow() -> Error {
+    Error::new(ErrorKind::StackOverflow, "stack overflow: the call depth passes the limit, as in endless recursion")
+}

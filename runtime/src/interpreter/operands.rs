@@ -1,0 +1,170 @@
+//! Where a step finds each operand: in the frame, in an accumulator, or in its cell.
+
+use super::Machine;
+use super::dispatch::{Flow, State, Step};
+use super::frame::offset;
+use super::number::Number;
+use super::translate::{Fields, Translator};
+use std::marker::PhantomData;
+use weir_format::{Class, Operand, Register};
+
+/// A number that fills a scalar register.
+pub(super) trait Scalar: Number {
+    fn accumulator(state: &mut State) -> Self;
+    fn accumulate(self, state: &mut State);
+}
+
+macro_rules! scalars {
+    ($($ty:ty: $field:ident),*) => {$(
+        impl Scalar for $ty {
+            #[inline(always)]
+            fn accumulator(state: &mut State) -> $ty {
+                state.$field as $ty
+            }
+
+            #[inline(always)]
+            fn accumulate(self, state: &mut State) {
+                state.$field = Number::from_bits(self.bits());
+            }
+        }
+    )*};
+}
+
+scalars!(i32: integer, i64: integer, f32: single, f64: double);
+
+impl State {
+    /// Writes a step's result to the frame and to its accumulator.
+    #[inline(always)]
+    pub fn produce<T: Scalar>(&mut self, value: T) -> Flow {
+        self.frame.write(self.field(0), value);
+        value.accumulate(self);
+        Flow::Next
+    }
+}
+
+pub(super) trait Source: 'static {
+    fn read<T: Scalar>(state: &mut State, field: usize) -> T;
+}
+
+pub(super) struct Slot;
+pub(super) struct Accumulator;
+pub(super) struct Immediate;
+
+impl Source for Slot {
+    #[inline(always)]
+    fn read<T: Scalar>(state: &mut State, field: usize) -> T {
+        state.frame.read(state.field(field))
+    }
+}
+
+impl Source for Accumulator {
+    #[inline(always)]
+    fn read<T: Scalar>(state: &mut State, _: usize) -> T {
+        T::accumulator(state)
+    }
+}
+
+impl Source for Immediate {
+    #[inline(always)]
+    fn read<T: Scalar>(state: &mut State, _: usize) -> T {
+        T::from_bits(state.current().immediate)
+    }
+}
+
+/// A `Source`, as a value. What is in an accumulator is in its slot too. The order is that of commuted operands.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Mode {
+    Accumulator,
+    Slot,
+    Immediate,
+}
+
+/// Evaluates `$body` with `$source` as the type for a mode. A mode that is not listed reads the slot.
+macro_rules! with_source {
+    ($mode:expr, $source:ident in $($special:ident)|+ => $body:expr) => {
+        match $mode {
+            $($crate::interpreter::operands::Mode::$special => {
+                type $source = $crate::interpreter::operands::$special;
+                $body
+            })+
+            _ => {
+                type $source = $crate::interpreter::operands::Slot;
+                $body
+            }
+        }
+    };
+}
+
+pub(super) use with_source;
+
+impl Translator<'_> {
+    pub fn mode(&self, operand: Operand) -> Mode {
+        match operand {
+            Operand::Immediate(..) => Mode::Immediate,
+            Operand::Register(register) if self.accumulators.contains(&Some(register)) => Mode::Accumulator,
+            Operand::Register(_) => Mode::Slot,
+        }
+    }
+
+    /// Lays out a cell. Only the last operand stays an immediate; others move to scratch slots first.
+    pub fn fields<const N: usize>(&mut self, result: Option<Register>, operands: [Operand; N]) -> (Fields, [Mode; N]) {
+        let mut fields = Fields { offsets: [result.map_or(0, offset), 0, 0, 0], immediate: 0 };
+        let modes = std::array::from_fn(|index| {
+            let operand = if index + 1 < N { self.in_register(operands[index], index) } else { operands[index] };
+            match operand {
+                Operand::Register(register) => fields.offsets[index + 1] = offset(register),
+                Operand::Immediate(_, bits) => fields.immediate = bits,
+            }
+            self.mode(operand)
+        });
+        result.into_iter().for_each(|result| self.accumulate(result));
+        (fields, modes)
+    }
+
+    /// Moves an immediate to one of the two scratch registers.
+    pub fn in_register(&mut self, operand: Operand, scratch: usize) -> Operand {
+        let Operand::Immediate(class, _) = operand else { return operand };
+        let register = Register { class, slot: self.layout().scratch + 2 * scratch as u32 };
+        self.copy(register, operand);
+        Operand::Register(register)
+    }
+
+    /// Copies a value between registers of one width. Either may lie in a callee's frame.
+    pub fn copy(&mut self, to: Register, from: Operand) {
+        let (mut fields, [mode]) = self.fields(None, [from]);
+        fields.offsets[0] = offset(to);
+        self.overwrite(to);
+        // A float moves as an integer, and so never from its own accumulator.
+        let is_float = matches!(from.class(), Class::F32 | Class::F64);
+        let mode = if is_float { mode.max(Mode::Slot) } else { mode };
+        match to.class.slots() {
+            1 => with_source!(mode, A in Accumulator | Immediate => self.push::<Move<i32, A>>(fields)),
+            2 => with_source!(mode, A in Accumulator | Immediate => self.push::<Move<i64, A>>(fields)),
+            4 => self.push::<MoveWide<2>>(fields),
+            8 => self.push::<MoveWide<4>>(fields),
+            _ => self.push::<MoveWide<8>>(fields),
+        }
+    }
+}
+
+/// A move leaves the accumulators as they are.
+pub(super) struct Move<T, A>(PhantomData<(T, A)>);
+
+impl<T: Scalar, A: Source> Step for Move<T, A> {
+    #[inline(always)]
+    fn run(state: &mut State, _: &mut Machine) -> Flow {
+        let value: T = A::read(state, 1);
+        state.frame.write(state.field(0), value);
+        Flow::Next
+    }
+}
+
+struct MoveWide<const WORDS: usize>;
+
+impl<const WORDS: usize> Step for MoveWide<WORDS> {
+    #[inline(always)]
+    fn run(state: &mut State, _: &mut Machine) -> Flow {
+        state.frame.write(state.field(0), state.frame.read::<[u64; WORDS]>(state.field(1)));
+        Flow::Next
+    }
+}

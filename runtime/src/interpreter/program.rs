@@ -1,0 +1,113 @@
+//! A module's functions, translated, with the way back from a cell to the source.
+
+use super::dispatch::Cell;
+use super::translate::Translator;
+use super::{Frame, Machine};
+use crate::module::Contents;
+use crate::{Place, Result, StackFrame};
+use weir_format::{Class, Function, Image, Piece, Register};
+
+/// The most distinct frames in a backtrace.
+const MAX_BACKTRACE: usize = 64;
+/// Slots in each frame for the immediates that do not fit their cell.
+pub(super) const SCRATCH_SLOTS: u32 = 4;
+
+pub(super) type Routine = Box<dyn Fn(Frame, &mut Machine) -> Result<()> + Send + Sync>;
+
+/// A function's frame as the interpreter lays it out: the declared registers, the results, then the scratch slots.
+pub(crate) struct Layout {
+    pub parameters: Vec<Register>,
+    pub results: Vec<Register>,
+    pub(super) scratch: u32,
+    pub(super) frame_bytes: u32,
+    pub(super) references: u32,
+}
+
+impl Layout {
+    fn new(function: &Function) -> Layout {
+        let (mut slots, mut references) = function.body.as_ref().map_or((0, 0), |body| (body.slots, body.references));
+        let mut place = |&Piece { class, .. }: &Piece| {
+            let end = if class == Class::Ref { &mut references } else { &mut slots };
+            let slot = end.next_multiple_of(class.slots());
+            *end = slot + class.slots();
+            Register { class, slot }
+        };
+        let parameters = match &function.body {
+            Some(body) => body.parameters.clone(),
+            None => function.parameters.iter().map(&mut place).collect(),
+        };
+        let results = function.results.iter().map(place).collect();
+        let scratch = slots.next_multiple_of(2);
+        // Frames start on cache lines, so that no vector straddles two.
+        Layout {
+            parameters,
+            results,
+            scratch,
+            frame_bytes: ((scratch + SCRATCH_SLOTS) * 4).next_multiple_of(64),
+            references,
+        }
+    }
+}
+
+/// The instruction that a cell came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Site {
+    pub function: u32,
+    pub instruction: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Code {
+    pub cells: Vec<Cell>,
+    /// For each cell; none for the cells through which the embedder calls.
+    pub sites: Vec<Option<Site>>,
+    /// For each function, the cell at which `Machine::run` enters it.
+    pub entrances: Vec<u32>,
+    /// Boxed twice, so that a cell can hold a thin pointer that never moves.
+    #[allow(clippy::vec_box)]
+    pub routines: Vec<Box<Routine>>,
+}
+
+pub(crate) struct Program {
+    pub layouts: Vec<Layout>,
+    pub(super) largest_frame: u32,
+    pub(super) most_references: u32,
+    code: Code,
+}
+
+impl Program {
+    /// Verifies and translates every function. The declarations must have been verified.
+    pub fn translate(contents: &Contents, traced: bool) -> Result<Program> {
+        let layouts: Vec<_> = contents.image.functions.iter().map(Layout::new).collect();
+        Ok(Program {
+            code: Translator::new(contents, &layouts, traced).translate()?,
+            largest_frame: layouts.iter().map(|layout| layout.frame_bytes).max().unwrap_or(0),
+            most_references: layouts.iter().map(|layout| layout.references).max().unwrap_or(0),
+            layouts,
+        })
+    }
+
+    pub(super) fn entrance(&self, function: usize) -> *const Cell {
+        self.code.cells.as_ptr().wrapping_add(self.code.entrances[function] as usize)
+    }
+
+    pub(super) fn backtrace(&self, image: &Image, cells: impl Iterator<Item = *const Cell>) -> Vec<StackFrame> {
+        let first = self.code.cells.as_ptr().addr();
+        let mut runs: Vec<(Site, usize)> = Vec::new();
+        for site in cells.filter_map(|cell| self.code.sites[(cell.addr() - first) / size_of::<Cell>()]) {
+            let full = runs.len() == MAX_BACKTRACE;
+            match runs.last_mut() {
+                Some((last, count)) if *last == site => *count += 1,
+                _ if full => break,
+                _ => runs.push((site, 1)),
+            }
+        }
+        let frame = |(site, count): (Site, usize)| {
+            let function = &image.functions[site.function as usize];
+            let place = function.body.as_ref().and_then(|body| image.place(body.location(site.instruction)?));
+            let place = place.map(|(file, line, column)| Place { file: file.into(), line, column });
+            StackFrame { function: function.name.clone(), place, count }
+        };
+        runs.into_iter().map(frame).collect()
+    }
+}

@@ -1,0 +1,73 @@
+//! Loads and stores of vectors. A lane outside the mask is never checked and never touched.
+
+use super::{place, simd};
+use crate::interpreter::frame::offset;
+use crate::interpreter::memory::reference;
+use crate::interpreter::number::Number;
+use crate::interpreter::translate::Translator;
+use crate::interpreter::{Frame, Machine};
+use crate::{Element, Result};
+use weir_format::Instruction;
+
+/// A byte offset that keeps the sign of the index, so that an error can show it. No buffer is long enough for a
+/// negative or a saturated one.
+fn scaled(index: u64, stride: usize) -> u64 {
+    (index as i64).saturating_mul(stride as i64) as u64
+}
+
+pub(super) fn whole<T: Number, const N: usize>(translator: &mut Translator, instruction: &Instruction) {
+    let (slot, index, stride) =
+        (reference(instruction.operands[0]), instruction.operands[1], instruction.attributes[0]);
+    let address = move |frame: Frame, machine: &Machine, write: bool| -> Result<*mut [T; N]> {
+        let offset = scaled(frame.scalar(index), stride as usize);
+        Ok(machine.object(slot)?.range(offset, size_of::<[T; N]>() as u64, write)?.cast())
+    };
+    match instruction.results.first().copied().map(offset) {
+        Some(result) => simd!(translator, |frame, machine| {
+            // SAFETY: the buffer has these bytes.
+            frame.write(result, unsafe { address(frame, machine, false)?.read_unaligned() });
+            Ok(())
+        }),
+        None => {
+            let value = place(instruction.operands[2]);
+            simd!(translator, |frame, machine| {
+                // SAFETY: the buffer has these bytes, and is writable.
+                unsafe { address(frame, machine, true)?.write_unaligned(frame.read(value)) };
+                Ok(())
+            });
+        }
+    }
+}
+
+/// Masked loads and stores, gathers and scatters.
+pub(super) fn masked<T: Number, const N: usize>(translator: &mut Translator, instruction: &Instruction) {
+    let (result, operands) = (instruction.results.first().copied().map(offset), &instruction.operands);
+    let (slot, base, mask, value) = (reference(operands[0]), operands[1], operands[2], place(operands[3]));
+    let indices = instruction.source_type().map(|ty| (place(operands[4]), ty));
+    let count = indices.map_or(N as u32, |(_, ty)| ty.lanes().min(N as u32));
+    translator.routine(move |frame, machine| {
+        let mut lanes: [T; N] = frame.read(value);
+        let (buffer, base) = (machine.object(slot)?, frame.scalar(base));
+        let mut active = frame.scalar(mask) & u64::MAX >> (64 - count);
+        while active != 0 {
+            let lane = active.trailing_zeros();
+            active &= active - 1;
+            let step = match indices {
+                Some((start, ty)) if ty.lane == Element::I32 => frame.read::<i32>(start + 4 * lane).into(),
+                Some((start, _)) => frame.read::<i64>(start + 8 * lane),
+                None => lane.into(),
+            };
+            let offset = scaled(base.wrapping_add_signed(step), size_of::<T>());
+            let address = buffer.range(offset, size_of::<T>() as u64, result.is_none())?.cast::<T>();
+            // SAFETY: the buffer has these bytes, and is writable if this is a store.
+            unsafe {
+                match result {
+                    Some(_) => lanes[lane as usize] = address.read_unaligned(),
+                    None => address.write_unaligned(lanes[lane as usize]),
+                }
+            }
+        }
+        result.into_iter().for_each(|result| frame.write(result, lanes));
+        Ok(())
+    });
+}

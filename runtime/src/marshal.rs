@@ -1,0 +1,181 @@
+//! Values into the registers of a call, and out of them, by the function's source signature.
+
+#![allow(unsafe_code)]
+
+use crate::error::bail;
+use crate::interpreter::{Frame, Machine};
+use crate::memory::{Object, Ref};
+use crate::value::{Data, byte_size, same_element};
+use crate::{Element, Error, ErrorKind, Result, Shape, Value, ValueType};
+use smallvec::SmallVec;
+use std::sync::Arc;
+use weir_format::{Class, Piece, Register};
+
+/// The parameters or the results of one call, visited in order.
+pub(crate) struct Registers<'a> {
+    machine: &'a mut Machine,
+    frame: Frame,
+    registers: &'a [Register],
+    pieces: &'a [Piece],
+    /// The next piece, and the next lane in it.
+    piece: usize,
+    lane: u32,
+}
+
+fn mismatch() -> Error {
+    Error::new(ErrorKind::InvalidModule, "the function's registers do not match its signature")
+}
+
+fn check(value: &Value, ty: &ValueType) -> Result<()> {
+    if ty.shape == Shape::Opaque {
+        bail!(Argument, "only the module's own functions can pass a list");
+    }
+    let dim_fits = |(&size, dim): (&usize, &Option<u64>)| dim.is_none_or(|dim| dim == size as u64);
+    let shape_fits = value.shape().len() == ty.dims.len() && value.shape().iter().zip(&ty.dims).all(dim_fits);
+    if !shape_fits || !same_element(value.element(), ty.element) {
+        bail!(Argument, "expected {ty}, but got {}", value.type_name());
+    }
+    Ok(())
+}
+
+/// The bytes in each step of the dynamic dimension, if the length of the buffer stands for it.
+fn implied_stride(ty: &ValueType) -> Option<u64> {
+    ValueType::implied_dim_stride(ty.element, ty.dims.iter().copied()).filter(|_| ty.shape == Shape::MemRef)
+}
+
+impl<'a> Registers<'a> {
+    pub fn new(machine: &'a mut Machine, frame: Frame, registers: &'a [Register], pieces: &'a [Piece]) -> Self {
+        Registers { machine, frame, registers, pieces, piece: 0, lane: 0 }
+    }
+
+    /// Writes a value. Each buffer that points into the value's borrowed bytes is added to `borrowed`.
+    ///
+    /// # Safety
+    /// The caller must end those borrows, as `Object::borrow` asks.
+    pub unsafe fn put(&mut self, value: Value, ty: &ValueType, borrowed: &mut SmallVec<[Ref; 8]>) -> Result<()> {
+        check(&value, ty)?;
+        if matches!(ty.shape, Shape::Scalar | Shape::Vector) {
+            let part = ty.element.part();
+            for bytes in value.as_bytes().chunks(part.bytes()) {
+                let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+                self.put_number(part, bits)?;
+            }
+            self.end_piece();
+            return Ok(());
+        }
+        let passed =
+            value.shape().iter().zip(&ty.dims).filter(|(_, dim)| dim.is_none() && implied_stride(ty).is_none());
+        let dims: SmallVec<[usize; 4]> = passed.map(|(&size, _)| size).collect();
+        let bytes = value.as_bytes().len();
+        let mut buffer = match value.into_data() {
+            Data::Inline(words) => Object::from_bytes(&bytemuck::bytes_of(&words)[..bytes], true)?,
+            Data::Borrowed(bytes) => {
+                // SAFETY: the caller ends the borrow.
+                borrowed.push(unsafe { Object::borrow(bytes) });
+                borrowed[borrowed.len() - 1].clone()
+            }
+            Data::Shared(mut buffer) => match Arc::get_mut(&mut buffer) {
+                Some(unique) if unique.len() == bytes as u64 => buffer,
+                _ => buffer.view(0, bytes as u64, false)?,
+            },
+        };
+        if ty.shape == Shape::MemRef {
+            buffer = buffer.into_unique(self.machine.pool())?;
+        }
+        *self.next_reference()? = Some(buffer);
+        dims.into_iter().try_for_each(|size| self.put_number(Element::Index, size as u64))
+    }
+
+    /// Reads a value, which shares nothing that the program can still write.
+    pub fn take(&mut self, ty: &ValueType) -> Result<Value<'static>> {
+        let mut buffer = match ty.shape {
+            Shape::Scalar | Shape::Vector => return self.take_numbers(ty),
+            Shape::Opaque => bail!(Argument, "only the module's own functions can receive a list"),
+            Shape::Tensor | Shape::MemRef => self.next_reference()?.take().ok_or_else(Machine::null_reference)?,
+        };
+        let mut shape = SmallVec::<[usize; 4]>::new();
+        for &dim in &ty.dims {
+            let size = dim.or_else(|| Some(buffer.len() / implied_stride(ty)?));
+            let size = size.map_or_else(|| self.take_number(Element::Index), Ok)?;
+            shape.push(size.try_into().unwrap_or(usize::MAX));
+        }
+        let Some(bytes) = byte_size(ty.element, &shape).filter(|&bytes| bytes as u64 <= buffer.len()) else {
+            bail!(Access, "a buffer of {} bytes is too small for {ty} with the shape {shape:?}", buffer.len());
+        };
+        if buffer.is_writable() || buffer.is_borrowed() {
+            buffer = buffer.into_unique(self.machine.pool())?;
+        }
+        Value::new(ty.element, &shape, bytes, Data::Shared(buffer))
+    }
+
+    fn take_numbers(&mut self, ty: &ValueType) -> Result<Value<'static>> {
+        let shape: SmallVec<[usize; 4]> = ty.dims.iter().map(|dim| dim.unwrap_or(0) as usize).collect();
+        let (part, size) = (ty.element.part(), byte_size(ty.element, &shape).ok_or_else(mismatch)?);
+        let mut bytes = SmallVec::<[u8; 64]>::new();
+        while bytes.len() < size {
+            bytes.extend_from_slice(&self.take_number(part)?.to_le_bytes()[..part.bytes()]);
+        }
+        self.end_piece();
+        if shape.is_empty() {
+            Ok(Value::inline(ty.element, &bytes))
+        } else {
+            Value::from_bytes(ty.element, &shape, &bytes)?.into_owned()
+        }
+    }
+
+    fn put_number(&mut self, element: Element, bits: u64) -> Result<()> {
+        let width = self.put_lane(element.truncate(bits))?;
+        if width < element.bits() { self.put_lane(bits >> width).map(drop) } else { Ok(()) }
+    }
+
+    fn take_number(&mut self, element: Element) -> Result<u64> {
+        let (low, width) = self.take_lane()?;
+        let high = if width < element.bits() { self.take_lane()?.0 << width } else { 0 };
+        Ok(element.truncate(low | high))
+    }
+
+    /// Fills the next lane, and returns its width.
+    fn put_lane(&mut self, bits: u64) -> Result<u32> {
+        let (register, lane, position) = self.next_lane()?;
+        let word = word_at(register, position);
+        let below = if position % 64 == 0 { 0 } else { self.frame.bits(word) };
+        self.frame.set_bits(word, below | lane.truncate(bits) << (position % 64));
+        Ok(lane.bits())
+    }
+
+    fn take_lane(&mut self) -> Result<(u64, u32)> {
+        let (register, lane, position) = self.next_lane()?;
+        Ok((lane.truncate(self.frame.bits(word_at(register, position)) >> (position % 64)), lane.bits()))
+    }
+
+    /// The register of the next lane, its type, and the position of its lowest bit.
+    fn next_lane(&mut self) -> Result<(Register, Element, u32)> {
+        let piece = self.pieces.get(self.piece).filter(|piece| piece.class != Class::Ref).ok_or_else(mismatch)?;
+        let lane = (self.registers[self.piece], piece.lane, self.lane * piece.lane.bits());
+        self.lane += 1;
+        if self.lane == u32::from(piece.lanes) {
+            self.end_piece();
+        }
+        Ok(lane)
+    }
+
+    fn end_piece(&mut self) {
+        self.piece += usize::from(self.lane != 0);
+        self.lane = 0;
+    }
+
+    fn next_reference(&mut self) -> Result<&mut Option<Ref>> {
+        let register = self.registers.get(self.piece).filter(|it| it.class == Class::Ref).ok_or_else(mismatch)?;
+        self.piece += 1;
+        Ok(self.machine.reference_mut(register.slot))
+    }
+}
+
+/// The part of a register, 64 bits at most, that holds bit `position`.
+fn word_at(register: Register, position: u32) -> Register {
+    if register.class.is_vector() {
+        Register { class: Class::I64, slot: register.slot + position / 64 * 2 }
+    } else {
+        register
+    }
+}

@@ -1,0 +1,20 @@
+//! Memory: zeroed blocks, the pool that recycles them, and the counted objects that programs refer to.
+
+#![allow(unsafe_code)]
+
+mod block;
+mod list;
+mod object;
+mod pool;
+
+pub(crate) use block::{Block, physical_memory};
+pub(crate) use list::{Item, List};
+pub(crate) use object::{Object, Ref};
+pub(crate) use pool::Pool;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks data that is valid at every step, so that a panic elsewhere does not make it unusable.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

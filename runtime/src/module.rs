@@ -1,0 +1,191 @@
+//! Loading: a module is read, checked against this runtime, verified and translated.
+
+#![allow(unsafe_code)]
+
+use crate::device::Kernels;
+use crate::error::bail;
+use crate::interpreter::{Program, built_extensions};
+use crate::memory::{Object, Ref};
+use crate::{Extensions, Result, Signature, verify};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+use weir_format::{Body, Function, Image, Kernel, Linkage, Variant};
+
+/// A verified module, ready to run. Clones share it, on any thread.
+#[derive(Clone)]
+pub struct Module(pub(crate) Arc<Loaded>);
+
+pub(crate) struct Loaded {
+    pub contents: Contents,
+    pub program: Program,
+    traced: OnceLock<Program>,
+    exports: BTreeMap<String, usize>,
+}
+
+/// All that translation reads.
+pub(crate) struct Contents {
+    /// Without the bytes of its constants and kernels, which have places of their own.
+    pub image: Image<'static>,
+    pub constants: Vec<Ref>,
+    pub kernels: Kernels,
+}
+
+impl Module {
+    /// Loads a module that holds only bytecode. Whatever its bytes, it can touch no memory but its own.
+    pub fn load(bytes: &[u8]) -> Result<Module> {
+        Loader::default().load(bytes)
+    }
+
+    /// Loads a module that may hold machine code.
+    ///
+    /// # Safety
+    /// Machine code cannot be verified and runs with the rights of the process. The bytes must come from a
+    /// compiler that you trust as you would a shared library.
+    pub unsafe fn load_trusted(bytes: &[u8]) -> Result<Module> {
+        // SAFETY: the caller vouches for the bytes.
+        unsafe { Loader::default().load_trusted(bytes) }
+    }
+
+    /// The name and the signature of each public function, in the order of the source.
+    pub fn functions(&self) -> impl Iterator<Item = (&str, &Signature)> {
+        self.prototypes(is_export)
+    }
+
+    /// The name and the signature of each function that a context must be given.
+    pub fn imports(&self) -> impl Iterator<Item = (&str, &Signature)> {
+        self.prototypes(|function| function.body.is_none())
+    }
+
+    /// The signature of a public function.
+    pub fn signature(&self, name: &str) -> Result<&Signature> {
+        Ok(&self.0.contents.image.functions[self.0.export(name)?].signature)
+    }
+
+    /// The extensions that the bytecode uses.
+    pub fn extensions(&self) -> Extensions {
+        self.0.contents.image.extensions
+    }
+
+    fn prototypes(&self, wanted: fn(&Function) -> bool) -> impl Iterator<Item = (&str, &Signature)> {
+        let functions = self.0.contents.image.functions.iter().filter(move |function| wanted(function));
+        functions.map(|function| (function.name.as_str(), &function.signature))
+    }
+}
+
+impl std::fmt::Debug for Module {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Module").field(&self.0.exports.keys()).finish()
+    }
+}
+
+fn is_export(function: &Function) -> bool {
+    function.linkage == Linkage::Public && function.body.is_some()
+}
+
+impl Loaded {
+    pub fn export(&self, name: &str) -> Result<usize> {
+        let Some(&index) = self.exports.get(name) else {
+            let names: Vec<_> = self.exports.keys().take(10).map(|name| format!("@{name}")).collect();
+            let more = if self.exports.len() > names.len() { ", ..." } else { "" };
+            bail!(Argument, "the module has no public function @{name}; it has [{}{more}]", names.join(", "));
+        };
+        Ok(index)
+    }
+
+    /// The same code with a report before each instruction.
+    pub fn traced(&self) -> Result<&Program> {
+        if let Some(program) = self.traced.get() {
+            return Ok(program);
+        }
+        let program = Program::translate(&self.contents, true)?;
+        Ok(self.traced.get_or_init(|| program))
+    }
+}
+
+/// Loads modules as a runtime with fewer extensions would.
+#[derive(Clone, Copy, Debug)]
+pub struct Loader {
+    /// The extensions that a module may use, if this build has them.
+    pub extensions: Extensions,
+}
+
+impl Default for Loader {
+    fn default() -> Loader {
+        Loader { extensions: Extensions::ALL }
+    }
+}
+
+impl Loader {
+    /// As [`Module::load`].
+    pub fn load(self, bytes: &[u8]) -> Result<Module> {
+        let image = Image::read(bytes)?;
+        let is_native = |variant: &Variant| matches!(variant, Variant::Native(_));
+        if let Some(kernel) = image.kernels.iter().find(|kernel| kernel.variants.iter().any(is_native)) {
+            let way_out = "compile with --device=vm, or load the module as trusted";
+            bail!(Unsupported, "kernel @{} is machine code, which cannot be verified: {way_out}", kernel.name);
+        }
+        // SAFETY: there is no machine code.
+        unsafe { self.finish(image) }
+    }
+
+    /// As [`Module::load_trusted`].
+    ///
+    /// # Safety
+    /// As for [`Module::load_trusted`].
+    pub unsafe fn load_trusted(self, bytes: &[u8]) -> Result<Module> {
+        // SAFETY: the caller vouches for the bytes.
+        unsafe { self.finish(Image::read(bytes)?) }
+    }
+
+    /// # Safety
+    /// The image's machine code must be trusted.
+    unsafe fn finish(self, image: Image) -> Result<Module> {
+        let missing = image.extensions.without(self.extensions).union(image.extensions.without(built_extensions()));
+        if missing != Extensions::NONE {
+            let way_out = "compile it with a --vm-extensions that leaves that out";
+            bail!(Unsupported, "the module uses the VM extension {missing}, which this runtime lacks: {way_out}");
+        }
+        verify::verify_declarations(&image)?;
+        // SAFETY: the caller trusts the machine code.
+        let kernels = unsafe { Kernels::load(&image.kernels) }?;
+        let constants = image.constants.iter().map(|bytes| Object::from_bytes(bytes, false)).collect::<Result<_>>()?;
+        let contents = Contents { image: without_bulk(image), constants, kernels };
+        let program = Program::translate(&contents, false)?;
+        let exported = contents.image.functions.iter().enumerate().filter(|(_, function)| is_export(function));
+        let exports = exported.map(|(index, function)| (function.name.clone(), index)).collect();
+        Ok(Module(Arc::new(Loaded { contents, program, traced: OnceLock::new(), exports })))
+    }
+}
+
+/// An image that borrows nothing. It keeps an empty place for each constant, and no kernel's code.
+fn without_bulk(image: Image) -> Image<'static> {
+    let Image { extensions, functions, globals, kernels, constants, strings, locations } = image;
+    let own_body = |Body { slots, references, parameters, links, code, locations }| Body {
+        slots,
+        references,
+        parameters,
+        links,
+        code: Cow::into_owned(code).into(),
+        locations,
+    };
+    let own_function = |Function { name, linkage, signature, parameters, results, body }| Function {
+        name,
+        linkage,
+        signature,
+        parameters,
+        results,
+        body: body.map(own_body),
+    };
+    let own_kernel = |Kernel { name, location, scalars, bindings, .. }| Kernel {
+        name,
+        location,
+        scalars,
+        bindings,
+        variants: vec![],
+    };
+    let functions = functions.into_iter().map(own_function).collect();
+    let kernels = kernels.into_iter().map(own_kernel).collect();
+    let constants = vec![Cow::Borrowed(&[][..]); constants.len()];
+    Image { extensions, functions, globals, kernels, constants, strings, locations }
+}
