@@ -1,1 +1,3 @@
 //! Weir's back ends: IR to bytecode and machine code.
+
+pub mod x86;

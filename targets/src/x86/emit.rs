@@ -1,0 +1,231 @@
+//! Writes allocated machine code: the instructions, the allocator's moves, and the jumps between blocks.
+
+use iced_x86::{Code, Register};
+use smallvec::SmallVec;
+use weir_dialects::Loc;
+use weir_regalloc::{self as regalloc, Allocation, Edge, Location, Move, Placed, Value};
+
+use super::assembler::{Assembler, Label, Place};
+use super::forms::*;
+use super::frame::Frame;
+use super::instruction::{Arg, Inst, Opcode, Output};
+use super::machine::Machine;
+use super::registers::{GENERAL, MASK, SLOT_BYTES, STACK, VECTOR, View};
+
+const LOOP_ALIGNMENT: u32 = 32;
+
+pub struct Emitted {
+    pub bytes: Vec<u8>,
+    /// Where the constant pool, or the padding before it, starts.
+    pub code_bytes: u32,
+    /// Each offset at which the source location changes.
+    pub locations: Vec<(u32, Loc)>,
+}
+
+struct Emitter<'a> {
+    machine: &'a Machine<'a>,
+    allocation: &'a Allocation,
+    assembler: Assembler<'a>,
+    frame: Frame,
+    labels: Vec<Label>,
+    /// Conditional edges with moves, which wait out of line.
+    detours: Vec<(Label, Edge)>,
+    locations: Vec<(u32, Loc)>,
+}
+
+pub fn emit<'a>(machine: &'a Machine<'a>, allocation: &'a Allocation) -> Emitted {
+    let function = &machine.function;
+    let operands = function.blocks().flat_map(|block| function.insts(block)).flat_map(|inst| function.operands(inst));
+    let passed = function.blocks().flat_map(|block| function.params(block).iter().copied());
+    let classes = operands.map(|operand| operand.value).chain(passed).map(|value| function.class(value));
+    let frame = Frame::new(allocation, View::of_class(classes.max().unwrap_or(0)));
+    let mut assembler = Assembler::new(8 * machine.blocks.iter().map(|block| block.insts.len()).sum::<usize>());
+    frame.enter(&mut assembler);
+    let labels = machine.blocks.iter().map(|_| assembler.label()).collect();
+    let mut this =
+        Emitter { machine, allocation, assembler, frame, labels, detours: Vec::new(), locations: Vec::new() };
+    function.blocks().for_each(|block| this.block(block));
+    for (label, edge) in std::mem::take(&mut this.detours) {
+        this.assembler.bind(label);
+        this.follow(edge, None);
+    }
+    Emitted { code_bytes: this.assembler.position(), bytes: this.assembler.finish(), locations: this.locations }
+}
+
+impl<'a> Emitter<'a> {
+    fn block(&mut self, id: regalloc::Block) {
+        let (function, block) = (&self.machine.function, &self.machine.blocks[id.index()]);
+        if block.edges.iter().any(|edge| edge.0 == id.0) {
+            self.assembler.align(LOOP_ALIGNMENT);
+        }
+        self.assembler.bind(self.labels[id.index()]);
+        let mut numbers = function.insts(id);
+        if id == regalloc::Block(0) {
+            self.moves(self.allocation.moves_after(numbers.next().expect("the arrival of the arguments")));
+        }
+        for (inst, number) in block.insts.iter().zip(numbers) {
+            if self.locations.last().is_none_or(|last| last.1 != inst.loc) {
+                self.locations.push((self.assembler.position(), inst.loc));
+            }
+            self.moves(self.allocation.moves_before(number));
+            self.inst(inst, self.allocation.operands(function, number));
+            self.moves(self.allocation.moves_after(number));
+        }
+        let next = regalloc::Block(id.0 + 1);
+        let edges: SmallVec<[Edge; 2]> = function.edges(id).collect();
+        match (&edges[..], block.branch) {
+            (&[yes, no], Some((_, condition))) => {
+                let (condition, taken, other) =
+                    if function.target(yes) == next { (!condition, no, yes) } else { (condition, yes, no) };
+                let mut label = self.labels[function.target(taken).index()];
+                if !self.allocation.moves_on(taken).is_empty() {
+                    label = self.assembler.label();
+                    self.detours.push((label, taken));
+                }
+                self.assembler.jump(Some(condition), label);
+                self.follow(other, Some(next));
+            }
+            (&[only], _) => self.follow(only, Some(next)),
+            _ => self.frame.leave(&mut self.assembler),
+        }
+    }
+
+    fn follow(&mut self, edge: Edge, next: Option<regalloc::Block>) {
+        self.moves(self.allocation.moves_on(edge));
+        let target = self.machine.function.target(edge);
+        if Some(target) != next {
+            self.assembler.jump(None, self.labels[target.index()]);
+        }
+    }
+
+    fn place(&mut self, value: Value, view: View, location: Location) -> Place {
+        match location {
+            Location::At { bank: STACK, unit } => Place::stack(unit * SLOT_BYTES),
+            Location::At { unit, .. } => Place::Register(view.register(unit)),
+            Location::Constant => {
+                let bytes = self.machine.constant_of(value).expect("a constant");
+                self.assembler.pool(&bytes[..view.bytes() as usize])
+            }
+        }
+    }
+
+    fn inst(&mut self, inst: &Inst, operands: &[Placed]) {
+        let operation = &inst.operation;
+        let mut locations = operands.iter().map(|placed| placed.location);
+        let mut next = || locations.next().expect("a place for each operand");
+        let mut places: SmallVec<[Place; 5]> = SmallVec::new();
+        match operation.output {
+            Output::Named(view) => places.push(Place::Register(view.register(next().unit()))),
+            Output::Implicit(..) => _ = next(),
+            Output::None => {}
+        }
+        for &arg in &operation.args {
+            places.push(match arg {
+                Arg::None => break,
+                Arg::Reg(reg) | Arg::Any(reg) | Arg::Fixed(reg, _) => self.place(reg.value, reg.view, next()),
+                Arg::Tied(_) | Arg::Implicit(..) => {
+                    next();
+                    continue;
+                }
+                Arg::Mem(address) => Place::Memory {
+                    base: address.base.map_or(Register::None, |_| View::Qword.register(next().unit())),
+                    index: address.index.map_or(Register::None, |index| index.view.register(next().unit())),
+                    scale: address.scale,
+                    offset: address.offset,
+                },
+                Arg::Guard(_, zeroing) => Place::Guard(View::Mask.register(next().unit()), zeroing),
+                Arg::Imm8(value) => Place::Imm8(value),
+                Arg::Imm32(value) => Place::Imm32(value),
+            });
+        }
+        match (operation.opcode, operation.output) {
+            (Opcode::Form(form), _) => self.assembler.emit(form, operation.size, &places),
+            (Opcode::Copy, Output::Named(view)) => self.transfer(view, places[0], places[1]),
+            (Opcode::Fma(forms), Output::Named(view)) => self.fma(forms, operation.size, view, &places),
+            _ => {}
+        }
+    }
+
+    fn fma(&mut self, [form_132, form_213, form_231]: [Form; 3], size: u8, view: View, places: &[Place]) {
+        let &[result, addend, a, b] = places else { unreachable!("three operands and a result") };
+        let other_factor = [(a, b), (b, a)].into_iter().find(|pair| pair.0 == result).map(|pair| pair.1);
+        match other_factor.filter(|_| addend != result) {
+            Some(factor @ Place::Register(_)) => self.assembler.emit(form_213, size, &[result, factor, addend]),
+            Some(factor) => self.assembler.emit(form_132, size, &[result, addend, factor]),
+            None => {
+                // A scalar in memory has only its own bytes.
+                match addend {
+                    Place::Memory { .. } if form_231.sizing == Sizing::Fixed => {
+                        let is_double = [VFMADD231SD, VFNMADD231SD].contains(&form_231);
+                        self.assembler.emit(if is_double { VMOVSD } else { VMOVSS }, 0, &[result, addend]);
+                    }
+                    _ => self.transfer(view, result, addend),
+                }
+                self.assembler.emit(form_231, size, &[result, a, b]);
+            }
+        }
+    }
+
+    /// Copies a whole register to or from another, or memory.
+    fn transfer(&mut self, view: View, to: Place, from: Place) {
+        let is_store = !matches!(to, Place::Register(_));
+        let (form, size) = match view.bank() {
+            GENERAL => (if is_store { STORE } else { MOV }, u8::from(view == View::Qword)),
+            MASK => (if is_store { KMOVQ_STORE } else { KMOVQ }, 0),
+            _ => {
+                let load = if matches!(from, Place::Register(_)) { VMOVAPS } else { VMOVUPS };
+                (if is_store { VMOVUPS_STORE } else { load }, view as u8 - View::Xmm as u8)
+            }
+        };
+        if to != from {
+            self.assembler.emit(form, size, &[to, from]);
+        }
+    }
+
+    /// No move changes the flags, so moves may come between a comparison and its reader.
+    fn moves(&mut self, moves: &[Move]) {
+        for step in moves {
+            let view = View::of_class(self.machine.function.class(step.value));
+            let to = self.place(step.value, view, step.to);
+            match (step.from, step.to) {
+                (Location::Constant | Location::At { bank: STACK, .. }, Location::At { bank: STACK, .. }) => {
+                    let whole = if view.bank() == VECTOR { self.frame.widest } else { view };
+                    let (lent, aside) = (Place::Register(whole.register(0)), self.frame.lending_slot());
+                    self.transfer(whole, aside, lent);
+                    self.load(step.value, view, 0, step.from);
+                    self.transfer(view, to, Place::Register(view.register(0)));
+                    self.transfer(whole, lent, aside);
+                }
+                (_, Location::At { bank: STACK, .. }) => {
+                    self.transfer(view, to, Place::Register(view.register(step.from.unit())));
+                }
+                _ => self.load(step.value, view, step.to.unit(), step.from),
+            }
+        }
+    }
+
+    fn load(&mut self, value: Value, view: View, unit: u32, from: Location) {
+        let register = |view: View| Place::Register(view.register(unit));
+        let constant = self.machine.constant_of(value).filter(|_| from == Location::Constant);
+        match (constant.map(|bytes| &bytes[..view.bytes() as usize]), view.bank()) {
+            (Some(bytes), GENERAL) => {
+                let bits = u64::from_le_bytes(bytes.try_into().expect("eight bytes"));
+                if let Ok(low) = u32::try_from(bits) {
+                    self.assembler.plain(Code::Mov_r32_imm32, &[register(View::Dword), Place::Imm32(low as i32)]);
+                } else {
+                    self.assembler.plain(Code::Mov_r64_imm64, &[register(View::Qword), Place::Imm64(bits)]);
+                }
+            }
+            (Some(bytes), VECTOR) if bytes.iter().all(|&byte| byte == 0) => {
+                self.assembler.emit(VXORPS, 0, &[register(View::Xmm); 3]);
+            }
+            (Some(bytes), VECTOR) if bytes.iter().all(|&byte| byte == u8::MAX) && unit < 16 && view != View::Zmm => {
+                self.assembler.emit(VPCMPEQD, u8::from(view == View::Ymm), &[register(view); 3]);
+            }
+            _ => {
+                let source = self.place(value, view, from);
+                self.transfer(view, register(view), source);
+            }
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Machine instructions over virtual registers.
+
+use weir_dialects::Loc;
+use weir_regalloc::{Constraint, Operand, Value};
+
+use super::forms::{Form, Sizing};
+use super::registers::View;
+
+/// A virtual register, and the way in which an instruction names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reg {
+    pub value: Value,
+    pub view: View,
+}
+
+impl Reg {
+    pub fn view(self, view: View) -> Reg {
+        Reg { view, ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub base: Option<Value>,
+    pub index: Option<Reg>,
+    pub scale: u8,
+    pub offset: i32,
+}
+
+impl Address {
+    pub fn at(base: Reg, offset: i32) -> Address {
+        Address { base: Some(base.value), index: None, scale: 1, offset }
+    }
+
+    pub fn indexed(self, index: Reg, scale: u8) -> Address {
+        Address { index: Some(index), scale, ..self }
+    }
+}
+
+/// An input of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arg {
+    None,
+    Reg(Reg),
+    /// A register, a spill slot or a pooled constant.
+    Any(Reg),
+    /// The old contents of the result.
+    Tied(Reg),
+    /// A register that the instruction names, and that must be this unit.
+    Fixed(Reg, u8),
+    /// A register that the instruction reads without naming it.
+    Implicit(Reg, u8),
+    Mem(Address),
+    /// The mask register that guards the lanes, and whether the inactive ones become zero.
+    Guard(Value, bool),
+    Imm8(u8),
+    Imm32(i32),
+}
+
+impl From<Reg> for Arg {
+    fn from(reg: Reg) -> Arg {
+        Arg::Reg(reg)
+    }
+}
+
+/// How an instruction gives its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Output {
+    None,
+    /// In its first operand.
+    Named(View),
+    /// In this unit, without naming it.
+    Implicit(View, u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Opcode {
+    Form(Form),
+    /// A move that vanishes if both ends get the same register.
+    Copy,
+    /// `c + a * b` for the arguments `c`, `a`, `b`, by the 132, 213 or 231 form that overwrites one of them.
+    Fma([Form; 3]),
+}
+
+/// What limits moving or dropping an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Pure,
+    /// It stays where it is, and goes if its result is unused.
+    Pinned,
+    /// It sets the flags for the next instruction, and goes with that.
+    Test,
+    Writes,
+}
+
+/// All that decides the result of a pure instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Operation {
+    pub opcode: Opcode,
+    /// Which size of its form.
+    pub size: u8,
+    pub output: Output,
+    pub args: [Arg; 4],
+}
+
+impl Operation {
+    pub fn new(opcode: Opcode, output: Output, given: &[Arg]) -> Operation {
+        let mut args = [Arg::None; 4];
+        args[..given.len()].copy_from_slice(given);
+        let sizing = match opcode {
+            Opcode::Form(form) | Opcode::Fma([form, ..]) => form.sizing,
+            Opcode::Copy => Sizing::Fixed,
+        };
+        let result = if let Output::Named(view) = output { Some(view) } else { None };
+        let mut views = result.into_iter().chain(given.iter().filter_map(|arg| match *arg {
+            Arg::Reg(reg) | Arg::Any(reg) | Arg::Fixed(reg, _) => Some(reg.view),
+            Arg::Mem(address) => address.index.map(|index| index.view).filter(|&view| view >= View::Xmm),
+            _ => None,
+        }));
+        let size = match sizing {
+            Sizing::Fixed => 0,
+            Sizing::Integer => views.any(|view| view == View::Qword).into(),
+            Sizing::Packed => views.max().map_or(0, |view| (view as u8).saturating_sub(View::Xmm as u8)),
+            Sizing::Wide => (views.max() == Some(View::Zmm)).into(),
+        };
+        Operation { opcode, size, output, args }
+    }
+
+    /// Each value that it reads, in the order of its arguments.
+    pub fn uses(&self, mut visit: impl FnMut(Operand)) {
+        for arg in &self.args {
+            let (value, constraint) = match *arg {
+                Arg::Reg(Reg { value, .. }) | Arg::Guard(value, _) => (value, Constraint::Use),
+                Arg::Any(reg) => (reg.value, Constraint::UseAnywhere),
+                Arg::Tied(reg) => (reg.value, Constraint::UseTied),
+                Arg::Fixed(reg, unit) | Arg::Implicit(reg, unit) => (reg.value, Constraint::UseFixed(unit)),
+                Arg::Mem(Address { base, index, .. }) => {
+                    base.into_iter()
+                        .chain(index.map(|index| index.value))
+                        .for_each(|value| visit(Operand::read(value)));
+                    continue;
+                }
+                Arg::None => break,
+                Arg::Imm8(_) | Arg::Imm32(_) => continue,
+            };
+            visit(Operand { value, constraint });
+        }
+    }
+
+    pub fn result_constraint(&self) -> Constraint {
+        match (self.output, self.opcode) {
+            (Output::Implicit(_, unit), _) => Constraint::DefFixed(unit),
+            _ if self.args.iter().any(|arg| matches!(arg, Arg::Tied(_))) => Constraint::DefTied,
+            (_, Opcode::Copy | Opcode::Fma(_)) => Constraint::DefReusing,
+            _ => Constraint::Def,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Inst {
+    pub operation: Operation,
+    pub result: Option<Value>,
+    pub effect: Effect,
+    pub loc: Loc,
+}
+
+/// A condition on the flags, by its number in the encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Condition(pub u8);
+
+impl Condition {
+    pub const BELOW: Condition = Condition(2);
+    pub const EQUAL: Condition = Condition(4);
+    pub const ABOVE: Condition = Condition(7);
+    pub const PARITY: Condition = Condition(10);
+    pub const LESS: Condition = Condition(12);
+    pub const GREATER: Condition = Condition(15);
+}
+
+impl std::ops::Not for Condition {
+    type Output = Condition;
+
+    fn not(self) -> Condition {
+        Condition(self.0 ^ 1)
+    }
+}

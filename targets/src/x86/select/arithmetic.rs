@@ -1,0 +1,263 @@
+//! Arithmetic in vector registers: scalar floats, and vectors of any element.
+
+use weir_dialects::{Element, FloatPredicate, Key, Op, OpKind, Type, Value};
+
+use super::{Selector, by_width, lane_bytes};
+use crate::x86::forms::*;
+use crate::x86::instruction::{Arg, Effect, Opcode, Operation, Output, Reg};
+
+/// The forms of a float op: for vectors of `f32` and `f64`, then for scalars.
+type FloatRow<T = Form> = [T; 4];
+
+const ADD_FLOATS: FloatRow = [VADDPS, VADDPD, VADDSS, VADDSD];
+const MINIMUM: FloatRow = [VMINPS, VMINPD, VMINSS, VMINSD];
+const MAXIMUM: FloatRow = [VMAXPS, VMAXPD, VMAXSS, VMAXSD];
+const COMPARE: FloatRow = [VCMPPS, VCMPPD, VCMPSS, VCMPSD];
+const ROUND: FloatRow = [VROUNDPS, VROUNDPD, VROUNDSS, VROUNDSD];
+const SQUARE_ROOT: FloatRow = [VSQRTPS, VSQRTPD, VSQRTSS, VSQRTSD];
+const FMA: FloatRow<[Form; 3]> = [
+    [VFMADD132PS, VFMADD213PS, VFMADD231PS],
+    [VFMADD132PD, VFMADD213PD, VFMADD231PD],
+    [VFMADD132SS, VFMADD213SS, VFMADD231SS],
+    [VFMADD132SD, VFMADD213SD, VFMADD231SD],
+];
+const NEGATED_FMA: FloatRow<[Form; 3]> = [
+    [VFNMADD132PS, VFNMADD213PS, VFNMADD231PS],
+    [VFNMADD132PD, VFNMADD213PD, VFNMADD231PD],
+    [VFNMADD132SS, VFNMADD213SS, VFNMADD231SS],
+    [VFNMADD132SD, VFNMADD213SD, VFNMADD231SD],
+];
+
+/// The ops that are one instruction on two registers, and whether they commute. An integer row is by width.
+fn binary_row(kind: OpKind) -> Option<([Form; 4], bool)> {
+    use OpKind::*;
+    Some(match kind {
+        AddF => (ADD_FLOATS, true),
+        SubF => ([VSUBPS, VSUBPD, VSUBSS, VSUBSD], false),
+        MulF => ([VMULPS, VMULPD, VMULSS, VMULSD], true),
+        DivF => ([VDIVPS, VDIVPD, VDIVSS, VDIVSD], false),
+        AddI => ([VPADDB, VPADDW, VPADDD, VPADDQ], true),
+        SubI => ([VPSUBB, VPSUBW, VPSUBD, VPSUBQ], false),
+        MulI => ([NONE, VPMULLW, VPMULLD, VPMULLQ], true),
+        AndI => ([VPAND; 4], true),
+        OrI => ([VPOR; 4], true),
+        XOrI => ([VPXOR; 4], true),
+        MinSI => ([VPMINSB, VPMINSW, VPMINSD, VPMINSQ], true),
+        MinUI => ([VPMINUB, VPMINUW, VPMINUD, VPMINUQ], true),
+        MaxSI => ([VPMAXSB, VPMAXSW, VPMAXSD, VPMAXSQ], true),
+        MaxUI => ([VPMAXUB, VPMAXUW, VPMAXUD, VPMAXUQ], true),
+        _ => return None,
+    })
+}
+
+/// The forms of a shift by width: by an immediate, then by each lane's own count.
+fn shift_rows(kind: OpKind) -> [[Form; 4]; 2] {
+    match kind {
+        OpKind::ShLI => [[NONE, VPSLLW, VPSLLD, VPSLLQ], [NONE, VPSLLVW, VPSLLVD, VPSLLVQ]],
+        OpKind::ShRUI => [[NONE, VPSRLW, VPSRLD, VPSRLQ], [NONE, VPSRLVW, VPSRLVD, VPSRLVQ]],
+        _ => [[NONE, VPSRAW, VPSRAD, VPSRAQ], [NONE, VPSRAVW, VPSRAVD, VPSRAVQ]],
+    }
+}
+
+/// The entry of a [`FloatRow`], or of an integer row.
+fn pick<T: Copy>(row: [T; 4], ty: Type) -> T {
+    match ty.element().is_float() {
+        true => row[usize::from(ty.element() == Element::F64) + 2 * usize::from(ty.is_scalar())],
+        false => by_width(row, lane_bytes(ty)),
+    }
+}
+
+fn comparison_immediate(predicate: FloatPredicate) -> u8 {
+    // In the order of the predicates, each in its quiet form.
+    [0x0b, 0x00, 0x1e, 0x1d, 0x11, 0x12, 0x0c, 0x07, 0x08, 0x16, 0x15, 0x19, 0x1a, 0x04, 0x03, 0x0f][predicate as usize]
+}
+
+impl Selector<'_> {
+    /// `form`, if this level has it.
+    pub(super) fn available(&self, form: Form) -> Option<Form> {
+        (form != NONE && (self.has_avx512 || form.short != NONE.short)).then_some(form)
+    }
+
+    /// `reg` as the last operand of an op on `ty`.
+    fn source_operand(&self, reg: Reg, ty: Type) -> Arg {
+        if ty.is_scalar() { self.any(reg, lane_bytes(ty)) } else { self.whole(reg) }
+    }
+
+    fn typed_binary(&mut self, row: [Form; 4], ty: Type, a: Reg, b: Reg) -> Reg {
+        self.m.op(pick(row, ty), a.view, &[a.into(), self.source_operand(b, ty)])
+    }
+
+    /// An instruction on two whole registers.
+    pub(super) fn packed(&mut self, form: Form, a: Reg, b: Reg) -> Reg {
+        self.m.op(form, a.view, &[a.into(), self.whole(b)])
+    }
+
+    /// An instruction between `a` and a constant with `bits` in each lane of `width` bytes.
+    pub(super) fn with_constant(&mut self, form: Form, a: Reg, width: u32, bits: u64) -> Reg {
+        let constant = self.m.lanes(a.view, width, |_| bits);
+        self.packed(form, a, constant)
+    }
+
+    pub(super) fn arithmetic(&mut self, op: &Op) -> Option<Reg> {
+        use OpKind::*;
+        let ty = self.ty(op.result());
+        let (a, width) = (self.get(op.operands[0]), lane_bytes(ty));
+        let sign = 1 << (8 * width - 1);
+        Some(match op.kind {
+            NegF => self.with_constant(VXORPS, a, width, sign),
+            AbsF => self.with_constant(VANDPS, a, width, !sign),
+            CopySign => {
+                let b = self.get(op.operands[1]);
+                let (magnitude, sign) =
+                    (self.with_constant(VANDPS, a, width, !sign), self.with_constant(VANDPS, b, width, sign));
+                self.packed(VORPS, magnitude, sign)
+            }
+            Sqrt => self.unary_float(SQUARE_ROOT, ty, a, Arg::None),
+            // The high bit of the mode silences the inexact exception.
+            RoundEven => self.unary_float(ROUND, ty, a, Arg::Imm8(8)),
+            Floor => self.unary_float(ROUND, ty, a, Arg::Imm8(9)),
+            Ceil => self.unary_float(ROUND, ty, a, Arg::Imm8(10)),
+            Trunc => self.unary_float(ROUND, ty, a, Arg::Imm8(11)),
+            Fma => self.fma(op, ty),
+            MinimumF | MaximumF => self.extremum(op, ty),
+            AbsI => self.m.op(self.available(pick([VPABSB, VPABSW, VPABSD, VPABSQ], ty))?, a.view, &[self.whole(a)]),
+            ShLI | ShRUI | ShRSI => self.shift_lanes(op, ty, a)?,
+            MulI if width == 8 => self.multiply_quadwords(op),
+            kind => {
+                let (row, commutes) = binary_row(kind)?;
+                self.available(pick(row, ty))?;
+                let b = self.get(op.operands[1]);
+                let (a, b) = if commutes { self.commuted(a, b) } else { (a, b) };
+                self.typed_binary(row, ty, a, b)
+            }
+        })
+    }
+
+    fn unary_float(&mut self, row: FloatRow, ty: Type, a: Reg, mode: Arg) -> Reg {
+        match ty.is_scalar() {
+            true => self.m.op(pick(row, ty), a.view, &[a.into(), a.into(), mode]),
+            false => self.m.op(pick(row, ty), a.view, &[self.whole(a), mode]),
+        }
+    }
+
+    fn fma(&mut self, op: &Op, ty: Type) -> Reg {
+        let mut is_negated = false;
+        let [a, b] = [op.operands[0], op.operands[1]].map(|factor| {
+            let negation = self.made_by(factor, OpKind::NegF);
+            is_negated ^= negation.is_some();
+            self.get(negation.map_or(factor, |negation| negation.operands[0]))
+        });
+        let ((a, b), addend) = (self.commuted(a, b), self.get(op.operands[2]));
+        let args = match self.suits_memory(addend) > self.suits_memory(b) {
+            true => [self.source_operand(addend, ty), a.into(), b.into()],
+            false => [addend.into(), a.into(), self.source_operand(b, ty)],
+        };
+        let forms = pick(if is_negated { NEGATED_FMA } else { FMA }, ty);
+        self.m.define(Operation::new(Opcode::Fma(forms), Output::Named(a.view), &args), Effect::Pure)
+    }
+
+    /// The hardware gives its second operand if the two are unordered or equal, as zeros of both signs are.
+    fn extremum(&mut self, op: &Op, ty: Type) -> Reg {
+        let (is_maximum, format) = (op.kind == OpKind::MaximumF, ty.element().float_format().expect("a float"));
+        let row = if is_maximum { MAXIMUM } else { MINIMUM };
+        let constant = |value| self.source.constant_bits(value).map(|bits| format.decode(bits));
+        let first_is_constant = constant(op.operands[0]).is_some();
+        let [other, bound] = [first_is_constant, !first_is_constant].map(|second| op.operands[usize::from(second)]);
+        let (known, a, b) = (constant(bound), self.get(other), self.get(bound));
+        if let Some(bound) = known.filter(|bound| !bound.is_nan()) {
+            // Where a tie of zeros must go to the bound, it takes more than the one instruction.
+            if bound != 0.0 || bound.is_sign_negative() == is_maximum {
+                return self.typed_binary(row, ty, b, a);
+            } else if is_maximum {
+                let clamped = self.typed_binary(row, ty, b, a);
+                return self.typed_binary(ADD_FLOATS, ty, clamped, b);
+            }
+        }
+        let [one_way, other_way] =
+            [(a, b), (b, a)].map(|(a, b)| self.m.op(pick(row, ty), a.view, &[a.into(), b.into()]));
+        let either = self.packed(VORPS, one_way, other_way);
+        if !is_maximum {
+            return either;
+        }
+        // `either` is right but for the sign of a zero, which must be set only if both have it.
+        let differing = self.packed(VXORPS, one_way, other_way);
+        let wrong_sign = self.with_constant(VANDPS, differing, lane_bytes(ty), format.sign_bit());
+        self.packed(VXORPS, either, wrong_sign)
+    }
+
+    /// A select that is the hardware's minimum or maximum.
+    pub(super) fn select_as_extremum(&mut self, op: &Op) -> Option<Reg> {
+        let comparison = self.made_by(op.operands[0], OpKind::CmpF)?;
+        let is_in_order = comparison.operands[..] == op.operands[1..];
+        (is_in_order || comparison.operands[..] == [op.operands[2], op.operands[1]]).then_some(())?;
+        let row = match (comparison.attrs.keyword(Key::Predicate), is_in_order) {
+            (FloatPredicate::Ogt, true) | (FloatPredicate::Olt, false) => MAXIMUM,
+            (FloatPredicate::Olt, true) | (FloatPredicate::Ogt, false) => MINIMUM,
+            _ => return None,
+        };
+        let (yes, no) = (self.get(op.operands[1]), self.get(op.operands[2]));
+        Some(self.typed_binary(row, self.ty(op.result()), yes, no))
+    }
+
+    /// A float comparison as a mask whose lanes are as wide as the floats.
+    pub(super) fn compare_floats(&mut self, op: &Op) -> Reg {
+        let ty = self.ty(op.operands[0]);
+        let (a, b) = (self.get(op.operands[0]), self.get(op.operands[1]));
+        let predicate = Arg::Imm8(comparison_immediate(op.attrs.keyword(Key::Predicate)));
+        let view = self.mask_view(ty.lanes(), lane_bytes(ty));
+        self.m.op(pick(COMPARE, ty), view, &[a.into(), self.source_operand(b, ty), predicate])
+    }
+
+    fn shift_lanes(&mut self, op: &Op, ty: Type, value: Reg) -> Option<Reg> {
+        let ([by_immediate, by_lane], wrap) = (shift_rows(op.kind), ty.element().bits() - 1);
+        if let Some(count) = self.source.constant_bits(op.operands[1]) {
+            let form = self.available(pick(by_immediate, ty))?;
+            return Some(self.m.op(form, value.view, &[value.into(), Arg::Imm8((count as u32 & wrap) as u8)]));
+        }
+        let (form, counts) = (self.available(pick(by_lane, ty))?, self.get(op.operands[1]));
+        let wrapped = self.with_constant(VPAND, counts, lane_bytes(ty), wrap.into());
+        Some(self.packed(form, value, wrapped))
+    }
+
+    /// Whether the high half of every 64-bit lane is known to be zero.
+    fn fits_doubleword(&self, value: Value) -> bool {
+        let is_small = |value| self.source.constant_bits(value).is_some_and(|bits| bits >> 32 == 0);
+        self.source.producer(value).is_some_and(|op| match op.kind {
+            OpKind::ExtUI => true,
+            OpKind::AndI => op.operands.iter().any(|&operand| is_small(operand)),
+            OpKind::ShRUI => self.source.constant_bits(op.operands[1]).is_some_and(|count| count & 32 != 0),
+            _ => is_small(value),
+        })
+    }
+
+    /// The product of 64-bit lanes, from as few products of their halves as it takes.
+    fn multiply_quadwords(&mut self, op: &Op) -> Reg {
+        let (a, b) = (self.get(op.operands[0]), self.get(op.operands[1]));
+        let is_signed_half = |&value: &Value| {
+            self.made_by(value, OpKind::ExtSI).is_some()
+                || self.source.constant_int(value).is_some_and(|constant| i32::try_from(constant).is_ok())
+        };
+        let has_high = [0, 1].map(|position| !self.fits_doubleword(op.operands[position]));
+        let (first, second) = self.commuted(a, b);
+        if has_high == [false; 2] {
+            return self.packed(VPMULUDQ, first, second);
+        } else if op.operands.iter().all(is_signed_half) {
+            return self.packed(VPMULDQ, first, second);
+        } else if self.has_avx512 {
+            return self.packed(VPMULLQ, first, second);
+        }
+        let mut crossed = None;
+        for (position, (wide, other)) in [(a, b), (b, a)].into_iter().enumerate().filter(|entry| has_high[entry.0]) {
+            let high = match self.constant_lanes(op.operands[position]) {
+                Some(lane) => self.m.lanes(a.view, 8, |index| lane(index) >> 32),
+                None => self.m.op(VPSRLQ, a.view, &[wide.into(), Arg::Imm8(32)]),
+            };
+            let (first, second) = self.commuted(high, other);
+            let product = self.packed(VPMULUDQ, first, second);
+            crossed = Some(crossed.map_or(product, |sum| self.packed(VPADDQ, sum, product)));
+        }
+        let high = self.m.op(VPSLLQ, a.view, &[crossed.expect("one has a high half").into(), Arg::Imm8(32)]);
+        let low = self.packed(VPMULUDQ, first, second);
+        self.packed(VPADDQ, low, high)
+    }
+}

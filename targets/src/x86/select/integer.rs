@@ -1,0 +1,194 @@
+//! Scalar integers, and the flags.
+
+use iced_x86::Code;
+use weir_dialects::{FloatPredicate, IntPredicate, Key, Op, OpKind, Type, Value};
+
+use super::{Selector, is_general, lane_bytes};
+use crate::x86::forms::*;
+use crate::x86::instruction::{Address, Arg, Condition, Effect, Inst, Opcode, Operation, Output, Reg};
+use crate::x86::registers::{RAX, RCX, RDX, View};
+
+impl Selector<'_> {
+    /// A constant as the immediate of an instruction of the register's size.
+    pub(super) fn immediate(&self, reg: Reg) -> Option<i32> {
+        let bits = i64::from_le_bytes(*self.m.constant_of(reg.value)?.first_chunk()?);
+        if reg.view == View::Qword { bits.try_into().ok() } else { Some(bits as i32) }
+    }
+
+    pub(super) fn integer(&mut self, op: &Op) -> Option<Reg> {
+        use OpKind::*;
+        let a = self.get(op.operands[0]);
+        let Some(&b) = op.operands.get(1) else {
+            let form = [(Ctlz, LZCNT), (Cttz, TZCNT), (Ctpop, POPCNT)].into_iter().find(|row| row.0 == op.kind)?.1;
+            return Some(self.m.op(form, a.view, &[self.whole(a)]));
+        };
+        let b = self.get(b);
+        Some(match op.kind {
+            AddI => self.add(a, b),
+            MulI => self.multiply(a, b),
+            SubI => match self.immediate(b).and_then(i32::checked_neg) {
+                Some(negated) => self.m.op(LEA, a.view, &[Arg::Mem(Address::at(a, negated))]),
+                None => self.m.op(SUB, a.view, &[Arg::Tied(a), self.whole(b)]),
+            },
+            AndI => self.bitwise([AND, AND_IMM], a, b),
+            OrI => self.bitwise([OR, OR_IMM], a, b),
+            XOrI => self.bitwise([XOR, XOR_IMM], a, b),
+            ShLI => self.shift([SHLX, SHL_IMM], a, b),
+            ShRUI => self.shift([SHRX, SHR_IMM], a, b),
+            ShRSI => self.shift([SARX, SAR_IMM], a, b),
+            DivSI => self.divide(IDIV, RAX, a, b),
+            RemSI => self.divide(IDIV, RDX, a, b),
+            DivUI => self.divide(DIV, RAX, a, b),
+            RemUI => self.divide(DIV, RDX, a, b),
+            _ => return None,
+        })
+    }
+
+    pub(super) fn add(&mut self, a: Reg, b: Reg) -> Reg {
+        let (a, b) = self.commuted(a, b);
+        let address = match self.immediate(b) {
+            Some(offset) => Address::at(a, offset),
+            None => Address::at(a, 0).indexed(b.view(View::Qword), 1),
+        };
+        self.m.op(LEA, a.view, &[Arg::Mem(address)])
+    }
+
+    pub(super) fn multiply(&mut self, a: Reg, b: Reg) -> Reg {
+        let (a, b) = self.commuted(a, b);
+        let scaled =
+            |base, scale: i32| Address { base, index: Some(a.view(View::Qword)), scale: scale as u8, offset: 0 };
+        match self.immediate(b) {
+            Some(factor @ (2 | 3 | 5 | 9)) => self.m.op(LEA, a.view, &[Arg::Mem(scaled(Some(a.value), factor - 1))]),
+            Some(factor @ (4 | 8)) => self.m.op(LEA, a.view, &[Arg::Mem(scaled(None, factor))]),
+            Some(factor) if factor > 0 && factor.count_ones() == 1 => {
+                self.m.op(SHL_IMM, a.view, &[Arg::Tied(a), Arg::Imm8(factor.ilog2() as u8)])
+            }
+            Some(factor) => self.m.op(IMUL_IMM, a.view, &[self.whole(a), Arg::Imm32(factor)]),
+            None => self.m.op(IMUL, a.view, &[Arg::Tied(a), self.whole(b)]),
+        }
+    }
+
+    fn bitwise(&mut self, [form, immediate_form]: [Form; 2], a: Reg, b: Reg) -> Reg {
+        let (a, b) = self.commuted(a, b);
+        match self.immediate(b) {
+            Some(bits) => self.m.op(immediate_form, a.view, &[Arg::Tied(a), Arg::Imm32(bits)]),
+            None => self.m.op(form, a.view, &[Arg::Tied(a), self.whole(b)]),
+        }
+    }
+
+    /// The hardware wraps the count at the width.
+    fn shift(&mut self, [form, immediate_form]: [Form; 2], value: Reg, count: Reg) -> Reg {
+        match self.immediate(count) {
+            Some(count) => self.m.op(immediate_form, value.view, &[Arg::Tied(value), Arg::Imm8(count as u8)]),
+            None => self.m.op(form, value.view, &[self.whole(value), count.into()]),
+        }
+    }
+
+    fn divide(&mut self, form: Form, result: u8, dividend: Reg, divisor: Reg) -> Reg {
+        let view = dividend.view;
+        let high = match form == IDIV {
+            true => self.m.op(SAR_IMM, view, &[Arg::Tied(dividend), Arg::Imm8(8 * view.bytes() as u8 - 1)]),
+            false => self.m.integer(view, 0),
+        };
+        let args = [Arg::Fixed(divisor, RCX), Arg::Implicit(dividend, RAX), Arg::Implicit(high, RDX)];
+        self.m.define(Operation::new(Opcode::Form(form), Output::Implicit(view, result), &args), Effect::Pinned)
+    }
+
+    pub(super) fn multiply_extended(&mut self, op: &Op) -> Option<()> {
+        is_general(self.ty(op.result())).then_some(())?;
+        let (a, b) = (self.get(op.operands[0]), self.get(op.operands[1]));
+        let form = if op.kind == OpKind::MulSIExtended { IMUL_HIGH } else { MUL_HIGH };
+        let args = [Arg::Fixed(b, RCX), Arg::Implicit(a, RAX)];
+        let high =
+            self.m.define(Operation::new(Opcode::Form(form), Output::Implicit(a.view, RDX), &args), Effect::Pure);
+        let low = self.multiply(a, b);
+        self.set(op.results.get(0), low);
+        self.set(op.results.get(1), high);
+        Some(())
+    }
+
+    /// An instruction after which the condition holds exactly if the scalar `i1` is true.
+    pub(super) fn test(&mut self, condition: Value) -> (Inst, Condition) {
+        if let Some(test) = self.source.producer(condition).and_then(|op| self.compare(op)) {
+            return test;
+        }
+        let reg = self.get(condition);
+        (self.m.statement(TEST, &[reg.into(), reg.into()], Effect::Test), !Condition::EQUAL)
+    }
+
+    /// As [`Selector::test`], if `op` is a comparison that one condition expresses.
+    fn compare(&mut self, op: &Op) -> Option<(Inst, Condition)> {
+        let (form, condition, is_swapped) = match op.kind {
+            OpKind::CmpI => {
+                use IntPredicate::*;
+                let condition = match op.attrs.keyword(Key::Predicate) {
+                    Eq => Condition::EQUAL,
+                    Ne => !Condition::EQUAL,
+                    Slt => Condition::LESS,
+                    Sge => !Condition::LESS,
+                    Sgt => Condition::GREATER,
+                    Sle => !Condition::GREATER,
+                    Ult => Condition::BELOW,
+                    Uge => !Condition::BELOW,
+                    Ugt => Condition::ABOVE,
+                    Ule => !Condition::ABOVE,
+                };
+                (CMP, condition, false)
+            }
+            OpKind::CmpF => {
+                use FloatPredicate::*;
+                // An unordered result sets the flags of below, equal and parity together.
+                let (condition, is_swapped) = match op.attrs.keyword(Key::Predicate) {
+                    predicate @ (Ogt | Olt) => (Condition::ABOVE, predicate == Olt),
+                    predicate @ (Oge | Ole) => (!Condition::BELOW, predicate == Ole),
+                    predicate @ (Ult | Ugt) => (Condition::BELOW, predicate == Ugt),
+                    predicate @ (Ule | Uge) => (!Condition::ABOVE, predicate == Uge),
+                    Ueq => (Condition::EQUAL, false),
+                    One => (!Condition::EQUAL, false),
+                    Uno => (Condition::PARITY, false),
+                    Ord => (!Condition::PARITY, false),
+                    Oeq | Une | True | False => return None,
+                };
+                (if self.ty(op.operands[0]) == Type::F32 { VUCOMISS } else { VUCOMISD }, condition, is_swapped)
+            }
+            _ => return None,
+        };
+        let (a, b) = (self.get(op.operands[usize::from(is_swapped)]), self.get(op.operands[usize::from(!is_swapped)]));
+        let test = match self.immediate(b).filter(|_| form == CMP) {
+            Some(bits) => self.m.statement(CMP_IMM, &[Arg::Any(a), Arg::Imm32(bits)], Effect::Test),
+            None => self.m.statement(form, &[a.into(), Arg::Any(b)], Effect::Test),
+        };
+        Some((test, condition))
+    }
+
+    pub(super) fn set_if(&mut self, (test, condition): (Inst, Condition)) -> Reg {
+        self.m.push(test);
+        let byte = self.m.pinned(Form::fixed(nth_after(Code::Seto_rm8, condition.0)), View::Byte, &[]);
+        self.m.op(MOVZX_BYTE, View::Dword, &[byte.into()])
+    }
+
+    pub(super) fn scalar_comparison(&mut self, op: &Op) -> Reg {
+        if let Some(test) = self.compare(op) {
+            return self.set_if(test);
+        }
+        let mask = self.compare_floats(op);
+        let bits = match self.has_avx512 {
+            true => self.m.op(KMOVQ_OUT, View::Qword, &[mask.into()]),
+            false => self.m.op(VMOVD_OUT, View::Dword, &[mask.into()]),
+        };
+        self.m.op(AND_IMM, View::Dword, &[Arg::Tied(bits), Arg::Imm32(1)])
+    }
+
+    pub(super) fn select(&mut self, op: &Op) -> Reg {
+        let ty = self.ty(op.result());
+        let (yes, no) = (self.get(op.operands[1]), self.get(op.operands[2]));
+        if !is_general(ty) {
+            return self.select_lanes(op, yes, no, lane_bytes(ty));
+        }
+        let (test, condition) = self.test(op.operands[0]);
+        self.m.push(test);
+        // Each condition has a code for each of three operand sizes.
+        let form = Form::integer(nth_after(Code::Cmovo_r32_rm32, 3 * condition.0));
+        self.m.pinned(form, no.view, &[Arg::Tied(no), Arg::Any(yes)])
+    }
+}

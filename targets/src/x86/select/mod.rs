@@ -1,0 +1,241 @@
+//! Instruction selection: one forward walk over the blocks.
+//!
+//! Integers narrower than a general register are held with zeros above them. A scalar float, and a vector narrower
+//! than 16 bytes, sit in the low end of an xmm register, and the rest of it is undefined.
+
+mod arithmetic;
+mod convert;
+mod integer;
+mod mask;
+mod memory;
+mod shuffle;
+
+use bumpalo::Bump;
+use bumpalo::collections::Vec as BumpVec;
+use rustc_hash::FxHashMap;
+use weir_dialects::{BlockId, Diagnostic, Element, Function, Key, Op, OpKind, Result, Type, Value};
+use weir_format::CpuLevel;
+
+use super::instruction::{Address, Arg, Reg};
+use super::machine::{Block, Loop, Machine};
+use super::registers::View;
+
+/// What a register holds that has just been read from memory.
+#[derive(Clone, Copy)]
+struct Loaded {
+    address: Address,
+    bytes: u32,
+    is_used_once: bool,
+}
+
+struct Selector<'a> {
+    source: &'a Function,
+    has_avx512: bool,
+    m: Machine<'a>,
+    regs: &'a mut [Option<Reg>],
+    use_counts: &'a [u32],
+    /// The position of each block in the layout.
+    positions: &'a [u32],
+    /// The loads since the last store or the start of the block.
+    loaded: FxHashMap<weir_regalloc::Value, Loaded>,
+    masks: mask::Masks,
+    memory: memory::Memory,
+}
+
+/// The machine code of `kernel`, and the scratch memory that it needs.
+pub fn select<'a>(kernel: &'a Function, level: CpuLevel, bump: &'a Bump) -> Result<(Machine<'a>, u32)> {
+    let layout = &kernel[kernel.body].blocks;
+    let positions = bump.alloc_slice_fill_copy(kernel.block_count(), 0);
+    layout.iter().zip(0..).for_each(|(block, position)| positions[block.index()] = position);
+    let use_counts = bump.alloc_slice_fill_copy(kernel.value_count(), 0);
+    kernel.walk(kernel.body, &mut |op| op.uses().for_each(|value| use_counts[value.index()] += 1));
+    let mut selector = Selector {
+        source: kernel,
+        has_avx512: level == CpuLevel::X86_64V4,
+        m: Machine::new(bump, 2 * kernel.value_count()),
+        regs: bump.alloc_slice_fill_copy(kernel.value_count(), None),
+        use_counts,
+        positions,
+        loaded: FxHashMap::default(),
+        masks: mask::Masks::default(),
+        memory: memory::Memory::default(),
+    };
+    selector.declare_blocks(layout);
+    selector.receive_arguments()?;
+    for (&block, position) in layout.iter().zip(0..) {
+        selector.m.current = position;
+        selector.loaded.clear();
+        for op in kernel.ops(block) {
+            selector.m.loc = op.loc;
+            selector.op(op).ok_or_else(|| unsupported(kernel, op))?;
+        }
+    }
+    Ok((selector.m, selector.memory.scratch_bytes))
+}
+
+fn unsupported(kernel: &Function, op: &Op) -> Diagnostic {
+    let types: Vec<String> = op.uses().chain(op.results.iter()).map(|value| kernel.ty(value).to_string()).collect();
+    Diagnostic::new(op.loc, format!("an x86-64 kernel cannot hold `{}` on ({})", op.kind.name(), types.join(", ")))
+}
+
+fn lane_bytes(ty: Type) -> u32 {
+    ty.element().bytes() as u32
+}
+
+fn total_bytes(ty: Type) -> u32 {
+    lane_bytes(ty) * ty.lanes()
+}
+
+fn is_mask(ty: Type) -> bool {
+    matches!(ty, Type::Vector(Element::I1, _))
+}
+
+fn is_general(ty: Type) -> bool {
+    !ty.is_vector() && (ty.is_memref() || !matches!(ty.element(), Element::F32 | Element::F64))
+}
+
+/// The entry of a row that has one for each of 1, 2, 4 and 8 bytes.
+fn by_width<T: Copy>(row: [T; 4], bytes: u32) -> T {
+    row[bytes.ilog2() as usize]
+}
+
+impl<'a> Selector<'a> {
+    fn declare_blocks(&mut self, layout: &[BlockId]) {
+        let (source, bump) = (self.source, self.m.bump);
+        // The first and last block that jump to each block. A loop has one entry, and its blocks are consecutive.
+        let sources = bump.alloc_slice_fill_copy(layout.len(), (u32::MAX, 0));
+        for (&block, position) in layout.iter().zip(0..) {
+            for successor in &source.terminator(block).successors {
+                let known = &mut sources[self.positions[successor.block.index()] as usize];
+                *known = (known.0.min(position), position);
+            }
+        }
+        let mut open: Vec<(Loop, u32)> = Vec::new();
+        for ((&block, &(first, last)), position) in layout.iter().zip(&*sources).zip(0..) {
+            while open.pop_if(|innermost| innermost.1 < position).is_some() {}
+            if first < position && last >= position {
+                open.push((Loop { preheader: first, header: position }, last));
+            }
+            let args = if position == 0 { &[][..] } else { &source[block].args };
+            let params = bump.alloc_slice_fill_iter(args.iter().map(|&arg| {
+                let reg = self.m.new_value(self.view(source.ty(arg)), position);
+                self.set_canonical(arg, reg);
+                reg.value
+            }));
+            let insts = BumpVec::with_capacity_in(source[block].ops.len(), bump);
+            let inside = open.last().map(|innermost| innermost.0);
+            self.m.blocks.push(Block { params, insts, branch: None, edges: BumpVec::new_in(bump), inside });
+        }
+    }
+
+    fn ty(&self, value: Value) -> Type {
+        self.source.ty(value)
+    }
+
+    /// The register that holds a value of type `ty`.
+    fn view(&self, ty: Type) -> View {
+        match ty {
+            Type::Vector(Element::I1, lanes) => self.mask_view(lanes, mask::canonical_width(lanes)),
+            _ if !is_general(ty) => View::vector(total_bytes(ty)),
+            _ if ty.is_memref() || lane_bytes(ty) == 8 => View::Qword,
+            _ => View::Dword,
+        }
+    }
+
+    fn set(&mut self, value: Value, reg: Reg) {
+        self.regs[value.index()] = Some(reg);
+    }
+
+    /// The register of any value but a mask.
+    fn get(&mut self, value: Value) -> Reg {
+        if let Some(reg) = self.regs[value.index()] {
+            return reg;
+        }
+        let ty = self.ty(value);
+        let reg = match self.constant_lanes(value) {
+            Some(lane) => self.m.lanes(self.view(ty), if is_general(ty) { 8 } else { lane_bytes(ty) }, lane),
+            None => return self.alloca_address(value),
+        };
+        self.set(value, reg);
+        reg
+    }
+
+    /// The bits of each lane of a constant. Lanes past its end repeat it.
+    fn constant_lanes(&self, value: Value) -> Option<impl Fn(u32) -> u64 + use<'a>> {
+        let op = self.source.producer(value).filter(|op| op.kind == OpKind::Constant)?;
+        let (dense, uniform) = (op.attrs.dense(Key::Value), self.source.constant_bits(value).unwrap_or(0));
+        Some(move |lane| dense.map_or(uniform, |dense| dense.bits(lane as usize)))
+    }
+
+    /// The op that gives `value`, if it is of this kind.
+    fn made_by(&self, value: Value, kind: OpKind) -> Option<&'a Op> {
+        self.source.producer(value).filter(|op| op.kind == kind)
+    }
+
+    /// `reg` as the operand that may be memory, of an instruction that would read `bytes` there.
+    fn any(&self, reg: Reg, bytes: u32) -> Arg {
+        match self.loaded.get(&reg.value) {
+            Some(loaded) if loaded.is_used_once && loaded.bytes >= bytes => Arg::Mem(loaded.address),
+            _ if View::of_class(self.m.function.class(reg.value)).bytes() >= bytes => Arg::Any(reg),
+            _ => Arg::Reg(reg),
+        }
+    }
+
+    /// As [`Selector::any`], for an instruction that reads the whole register.
+    fn whole(&self, reg: Reg) -> Arg {
+        self.any(reg, reg.view.bytes())
+    }
+
+    /// Whether `reg` is likely to be in memory, so that it is the better choice for a memory operand.
+    fn suits_memory(&self, reg: Reg) -> u8 {
+        let is_folded = self.loaded.get(&reg.value).is_some_and(|loaded| loaded.is_used_once);
+        4 * u8::from(is_folded)
+            + 2 * u8::from(self.m.constant_of(reg.value).is_some())
+            + u8::from(self.m.is_invariant(reg.value))
+    }
+
+    /// The operands of a commutative op, with the one that suits memory last.
+    fn commuted(&self, a: Reg, b: Reg) -> (Reg, Reg) {
+        if self.suits_memory(a) > self.suits_memory(b) { (b, a) } else { (a, b) }
+    }
+
+    /// `None` if there is no instruction for it.
+    fn op(&mut self, op: &'a Op) -> Option<()> {
+        use OpKind::*;
+        let result = match op.kind {
+            Constant | Return | Dealloc => return Some(()),
+            Br | CondBr => return self.branch(op),
+            Alloca => return self.alloca(op),
+            Store | VectorStore | MaskedStore => return self.store(op),
+            MulSIExtended | MulUIExtended => return self.multiply_extended(op),
+            _ if op.results.len() != 1 || op.operands.is_empty() => return None,
+            _ if is_mask(self.ty(op.result())) => return self.mask_op(op),
+            Load | VectorLoad | MaskedLoad | Gather => self.load(op)?,
+            MemRefDim => self.dimension(op)?,
+            Select => self.select(op),
+            CmpI | CmpF => self.scalar_comparison(op),
+            Broadcast => self.broadcast(op),
+            Extract => self.extract(op)?,
+            Shuffle => self.shuffle(op),
+            Reduction => self.mask_reduction(op)?,
+            ExtSI | ExtUI | TruncI | IndexCast | IndexCastUI | ExtF | TruncF | SIToFP | FPToSI | Bitcast
+            | VectorBitcast => self.convert(op)?,
+            _ if is_general(self.ty(op.result())) => self.integer(op)?,
+            _ => self.arithmetic(op)?,
+        };
+        self.set(op.result(), result);
+        Some(())
+    }
+
+    fn branch(&mut self, op: &Op) -> Option<()> {
+        let (current, bump) = (self.m.current as usize, self.m.bump);
+        for successor in &op.successors {
+            let args = bump.alloc_slice_fill_iter(successor.args.iter().map(|&arg| self.get_canonical(arg).value));
+            self.m.blocks[current].edges.push((self.positions[successor.block.index()], args));
+        }
+        if op.kind == OpKind::CondBr {
+            self.m.blocks[current].branch = Some(self.test(op.operands[0]));
+        }
+        Some(())
+    }
+}
