@@ -1,1 +1,3 @@
 //! Weir's IR-to-IR steps, from StableHLO to allocated VM code.
+
+pub mod legalize;

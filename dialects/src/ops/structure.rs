@@ -88,6 +88,8 @@ macro_rules! structure_ops {
             "Its operands, hidden from the optimizer.";
         UnfoldableConstant "util.unfoldable_constant": Special, Unknown, "dict constant", [VALUE],
             "A constant, hidden from the optimizer.";
+        SplitBits "util.split_bits": Letters("s->nn"), Pure, PLAIN, [], "The low and high 32 bits of an `f64`.";
+        JoinBits "util.join_bits": Letters("nn->s"), Pure, PLAIN, [], "The `f64` with these low and high 32 bits.";
         GlobalLoad "util.global.load": Letters("->_"), Reads, "@global dict : r", [need(Key::Global, AttrKind::Symbol)],
             "Reads a global.";
         GlobalStore "util.global.store": Letters("_->"), Writes, "% , @global dict : t0",
