@@ -12,9 +12,7 @@ fn reduce<'e>(a: Term<'e>) -> [Term<'e>; 2] {
     let (emitter, half_pi) = (a.emitter, HALF_PI.at(a));
     let marked = a.fma(FRAC_2_PI, a.rounder());
     let k = marked - a.rounder();
-    let exact = k.fma(-half_pi[0], a);
-    let rounded = k.fma(-half_pi[1], exact);
-    let rest = rounded + k.fma(-half_pi[2], k.fma(-half_pi[1], exact - rounded));
+    let rest = half_pi.iter().fold(a, |rest, part| k.fma(-part, rest));
 
     let is_large = |a: Term<'e>| a.gt(a.by_precision(65536.0, 1e9)) & a.lt(f64::INFINITY);
     let (near, needs_more) = ([marked.bits(), rest], is_large(a));

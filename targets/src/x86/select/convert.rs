@@ -57,7 +57,7 @@ impl Selector<'_> {
     /// The same bits in a register of another kind.
     pub(super) fn reinterpret(&mut self, source: Reg, view: View) -> Reg {
         match (source.view >= View::Xmm, view >= View::Xmm) {
-            (false, true) => self.m.op(VMOVD_IN, View::Xmm, &[self.whole(source)]),
+            (false, true) => self.m.op(VMOVD_IN, View::Xmm, &[Arg::Any(source)]),
             (true, false) => self.m.op(VMOVD_OUT, view, &[source.into()]),
             _ => source.view(view),
         }

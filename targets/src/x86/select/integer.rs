@@ -121,19 +121,25 @@ impl Selector<'_> {
         let (form, condition, is_swapped) = match op.kind {
             OpKind::CmpI => {
                 use IntPredicate::*;
+                // Only the second operand can be an immediate.
+                let is_swapped = self.source.constant_bits(op.operands[0]).is_some();
+                let [less, greater, below, above] = match is_swapped {
+                    true => [Condition::GREATER, Condition::LESS, Condition::ABOVE, Condition::BELOW],
+                    false => [Condition::LESS, Condition::GREATER, Condition::BELOW, Condition::ABOVE],
+                };
                 let condition = match op.attrs.keyword(Key::Predicate) {
                     Eq => Condition::EQUAL,
                     Ne => !Condition::EQUAL,
-                    Slt => Condition::LESS,
-                    Sge => !Condition::LESS,
-                    Sgt => Condition::GREATER,
-                    Sle => !Condition::GREATER,
-                    Ult => Condition::BELOW,
-                    Uge => !Condition::BELOW,
-                    Ugt => Condition::ABOVE,
-                    Ule => !Condition::ABOVE,
+                    Slt => less,
+                    Sge => !less,
+                    Sgt => greater,
+                    Sle => !greater,
+                    Ult => below,
+                    Uge => !below,
+                    Ugt => above,
+                    Ule => !above,
                 };
-                (CMP, condition, false)
+                (CMP, condition, is_swapped)
             }
             OpKind::CmpF => {
                 use FloatPredicate::*;
