@@ -8,6 +8,7 @@ pub mod parse;
 pub mod print;
 mod syntax;
 pub mod verify;
+pub mod vm;
 
 pub use diagnostic::{Diagnostic, Result};
 pub use ir::*;

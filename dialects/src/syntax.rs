@@ -55,6 +55,8 @@ pub(crate) enum Infer {
     LikeFirst,
     BoolLikeFirst,
     ElementOfFirst,
+    /// What a list holds, unless the result's type was written.
+    Member,
     Index,
     LikeEach,
     Shuffled,
@@ -158,6 +160,7 @@ fn read(kind: OpKind, words: &mut impl Iterator<Item = &'static str>) -> Vec<Pie
             "=t0" => Piece::Infer(Infer::LikeFirst),
             "=bool" => Piece::Infer(Infer::BoolLikeFirst),
             "=element" => Piece::Infer(Infer::ElementOfFirst),
+            "=member" => Piece::Infer(Infer::Member),
             "=index" => Piece::Infer(Infer::Index),
             "=all" => Piece::Infer(Infer::LikeEach),
             "=shuffled" => Piece::Infer(Infer::Shuffled),

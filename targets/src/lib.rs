@@ -1,3 +1,5 @@
 //! Weir's back ends: IR to bytecode and machine code.
 
+pub mod bytecode;
+pub mod link;
 pub mod x86;

@@ -34,6 +34,8 @@ keys! {
     Pos "pos"
     // Flow and HAL.
     Kernel "kernel" Tied "tied" Serial "serial" Origins "origins" Reverse "reverse" Shared "shared"
+    // VM.
+    Numbers "numbers" Slots "slots" Pieces "pieces"
     // Checks.
     Tolerance "tolerance" MinUlps "min_ulp_difference" MaxUlps "max_ulp_difference"
     AbsoluteTolerance "atol" RelativeTolerance "rtol"

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 pub use keywords::*;
 pub use table::OpKind;
+pub(crate) use table::PLAIN;
 
 use crate::{Element, Key};
 

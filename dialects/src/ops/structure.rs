@@ -94,6 +94,22 @@ macro_rules! structure_ops {
             "Reads a global.";
         GlobalStore "util.global.store": Letters("_->"), Writes, "% , @global dict : t0",
             [need(Key::Global, AttrKind::Symbol)], "Writes a mutable global.";
+        BufferAlloc "util.buffer.alloc": Letters("x->B"), Allocates, "uninitialized dict : r { % }", [],
+            "A buffer of this many bytes, which are zeros.";
+        BufferSize "util.buffer.size": Letters("B->x"), Reads, "% : t0 dict =index", [], "The bytes in a buffer.";
+        BufferLoad "util.buffer.load": Letters("Bx->s"), Reads, "% [ % ] : t0 -> r dict", [],
+            "Reads a scalar at a byte offset.";
+        BufferStore "util.buffer.store": Letters("sBx->"), Writes, "% , % [ % ] : t0 -> t1 dict", [],
+            "Writes a scalar at a byte offset.";
+        BufferCopy "util.buffer.copy": Letters("BxBxx->"), Writes, "% [ % ] , % [ % ] , % : t0 -> t2 dict", [],
+            "Copies bytes from the first buffer to the second. The ranges may overlap.";
+        ListCreate "util.list.create": Letters("x*->L"), Allocates, "%* dict : r", [],
+            "An empty list of scalars or buffers. An operand is only a hint of its capacity.";
+        ListSize "util.list.size": Letters("L->x"), Reads, "% dict : t0 =index", [], "The items in a list.";
+        ListResize "util.list.resize": Letters("Lx->"), Writes, "% , % dict : t0", [],
+            "Gives a list this many items. New ones are zero, or null.";
+        ListGet "util.list.get": Letters("Lx->M"), Reads, "% [ % ] dict : t0 (? -> r ?) =member", [], "Reads an item.";
+        ListSet "util.list.set": Letters("LxM->"), Writes, "% [ % ] , % dict : t0", [], "Writes an item.";
 
         ExpectTrue "check.expect_true": Letters("n->"), Traps, "( % ) dict : t0", [], "Checks that it is not zero.";
         ExpectFalse "check.expect_false": Letters("n->"), Traps, "( % ) dict : t0", [], "Checks that it is zero.";

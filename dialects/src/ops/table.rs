@@ -5,6 +5,7 @@ use super::{
     IntPredicate, Keyword, OpInfo, RngAlgorithm, Rule::*, Transpose, Width,
 };
 use crate::Key;
+use weir_format::Opcode;
 
 #[macro_use]
 #[path = "scalar.rs"]
@@ -52,7 +53,7 @@ const TERNARY: &str = "% , % , % flags dict : r";
 const CAST: &str = "% flags dict : t0 to r";
 const RETURN: &str = "dict (? %* : t* ?)";
 /// The syntax of Weir's own ops.
-const PLAIN: &str = "( %* ) successors dict arrow regions";
+pub(crate) const PLAIN: &str = "( %* ) successors dict arrow regions";
 /// StableHLO's: one type if all are equal, else a function type.
 const HLO: &str = "%* dict : same";
 const CHLO: &str = "%* dict : t* -> r*";
@@ -67,6 +68,8 @@ macro_rules! define_ops {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum OpKind {
             $(#[doc = concat!("`", $name, "`: ", $summary)] $variant,)*
+            /// An op of the VM dialect, which the opcode table declares.
+            Vm(Opcode),
         }
 
         enum Ordinal { $($variant,)* }
@@ -86,16 +89,19 @@ macro_rules! define_ops {
         impl OpKind {
             /// The position in a table with an entry for each op.
             pub fn index(self) -> usize {
-                match self { $(OpKind::$variant => Ordinal::$variant as usize,)* }
+                match self {
+                    $(OpKind::$variant => Ordinal::$variant as usize,)*
+                    OpKind::Vm(opcode) => KINDS.len() + opcode.ordinal(),
+                }
             }
 
             pub fn info(self) -> &'static OpInfo {
-                &INFOS[self.index()]
+                INFOS.get(self.index()).unwrap_or_else(|| &crate::vm::INFOS[self.index() - KINDS.len()])
             }
 
             /// Every op, in the order of [`OpKind::index`].
             pub fn all() -> impl Iterator<Item = OpKind> {
-                KINDS.iter().copied()
+                KINDS.iter().copied().chain(Opcode::ALL.iter().copied().map(OpKind::Vm))
             }
         }
     };

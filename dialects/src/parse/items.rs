@@ -7,7 +7,9 @@ use super::{OpSource, Parse, Parser};
 use crate::{Attr, AttrKind, AttrSpec, FunctionKind, Key, OpKind, Type};
 
 /// The attributes of items that Weir keeps.
-const ATTRIBUTES: [(Key, AttrKind); 5] = [
+const ATTRIBUTES: [(Key, AttrKind); 7] = [
+    (Key::Pieces, AttrKind::Any),
+    (Key::Slots, AttrKind::Ints),
     (Key::Abi, AttrKind::Any),
     (Key::Donated, AttrKind::Ints),
     (Key::NoInline, AttrKind::Flag),

@@ -285,6 +285,11 @@ fn infer_results(infer: Infer, draft: &mut Draft) {
         Infer::LikeFirst => operand(0),
         Infer::BoolLikeFirst => operand(0).with_element(Element::I1),
         Infer::ElementOfFirst => operand(0).try_element().map_or(operand(0), Type::Scalar),
+        Infer::Member if !draft.results.is_empty() => return,
+        Infer::Member => match operand(0) {
+            Type::List(member) => *member,
+            other => other,
+        },
         Infer::Index => Type::INDEX,
         Infer::LikeEach => return draft.results = (0..draft.operands.len()).map(operand).collect(),
         Infer::Shuffled => {

@@ -43,6 +43,7 @@ impl Check<'_> {
             Barrier => ins == outs,
             Broadcast | Extract | Insert | ExtractSlice | InsertSlice | Shuffle | VectorBitcast | Reduction
             | CreateMask | ConstantMask => self.vector(),
+            Vm(opcode) => return self.vm(opcode),
             _ => return self.level(),
         };
         ensure!(holds, "type mismatch: it cannot be {} -> {}", list(ins), list(outs));

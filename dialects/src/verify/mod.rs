@@ -7,6 +7,7 @@ mod stablehlo;
 mod stablehlo_indexing;
 mod stablehlo_windows;
 mod structure;
+mod vm;
 
 use std::sync::Arc;
 

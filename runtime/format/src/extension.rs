@@ -221,11 +221,6 @@ impl Type {
         self.class.bytes() / self.lane.bytes() as u32
     }
 
-    /// The class that holds one bit for each lane.
-    pub const fn mask(self) -> Class {
-        if self.lanes() > 32 { Class::I64 } else { Class::I32 }
-    }
-
     /// The type as an attribute of an instruction.
     pub const fn code(self) -> u32 {
         self.class as u32 | (self.lane as u32) << 3

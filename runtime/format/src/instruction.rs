@@ -154,7 +154,7 @@ impl Instruction {
             Kind::Same => class == self.ty.class,
             Kind::Source => self.source_type().is_some_and(|source| source.class == class),
             Kind::Lane => class == Class::holding(self.ty.lane),
-            Kind::Mask => class == self.ty.mask(),
+            Kind::Mask => class == Class::I32 || class == Class::I64 && self.ty.lanes() > 32,
             Kind::Word => class == Class::I32,
             Kind::Size => matches!(class, Class::I32 | Class::I64),
             Kind::Bits => class != Class::Ref && class.slots() == self.ty.class.slots(),

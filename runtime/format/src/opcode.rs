@@ -13,7 +13,7 @@ pub enum Kind {
     Source,
     /// The scalar that holds one lane of the instruction's type.
     Lane,
-    /// One bit for each lane; for a scalar type, an `i32` that is true unless it is zero.
+    /// A bit for each lane, in an `i32` or an `i64`; for a scalar type, an `i32` that is true unless it is zero.
     Mask,
     /// An `i32`.
     Word,
@@ -148,14 +148,15 @@ macro_rules! opcodes {
             /// Every operation, in the order of the codes.
             pub const ALL: &[Opcode] = &[$(Opcode::$variant),*];
 
+            /// The position in `ALL`.
+            pub const fn ordinal(self) -> usize {
+                enum Ordinal { $($variant),* }
+                match self { $(Opcode::$variant => Ordinal::$variant as usize,)* }
+            }
+
             /// The operation that `code` stands for.
             pub const fn from_code(code: u8) -> Option<Opcode> {
                 match code { $($code => Some(Opcode::$variant),)* _ => None }
-            }
-
-            /// The operation that disassembly spells `name`.
-            pub fn from_name(name: &str) -> Option<Opcode> {
-                match name { $($name => Some(Opcode::$variant),)* _ => None }
             }
 
             /// This operation's row of the table.

@@ -221,7 +221,7 @@ impl<T: Number, const N: usize> Specialise<T> for Lanewise<'_, '_, N> {
             let holds = |i: usize| T::compare::<PREDICATE>(a[i], b[i]);
             match N {
                 ..=32 => frame.write(offset(result), (0..N).fold(0, |mask, i| mask | u32::from(holds(i)) << i)),
-                _ => frame.write(offset(result), (0..N).fold(0, |mask, i| mask | u64::from(holds(i)) << i)),
+                _ => frame.set_bits(result, (0..N).fold(0, |mask, i| mask | u64::from(holds(i)) << i)),
             }
             Ok(())
         });

@@ -1,0 +1,205 @@
+//! Joins compiled functions, kernels and globals into one module: symbols become indices, equal constants become
+//! one, and locations become lines and columns.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use weir_dialects::{Attr, Dense, Diagnostic, Element, Function, FunctionKind, Key, Loc, Symbol, Type};
+use weir_format::{Body, Global, Image, Location, NativeCode, Variant};
+
+use crate::bytecode::{Compiled, Link};
+
+/// The largest constant that is written out from one repeated element.
+const MAX_SPLAT_BYTES: u64 = 1 << 32;
+
+/// One compiled form of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(clippy::large_enum_variant)]
+pub enum KernelCode {
+    Bytecode(Compiled),
+    Native(NativeCode<'static>),
+}
+
+/// A kernel with all its forms.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    pub name: Symbol,
+    scalars: Vec<Element>,
+    bindings: u32,
+    pub codes: Vec<KernelCode>,
+}
+
+impl Kernel {
+    /// `kernel` may be at the HAL level or at any later one.
+    pub fn new(kernel: &Function, codes: Vec<KernelCode>) -> Kernel {
+        let arguments = kernel.abi().inputs.iter().skip(2);
+        let scalars = arguments.clone().filter(|ty| ty.is_scalar()).map(|ty| ty.element()).collect();
+        Kernel {
+            name: kernel.name.clone(),
+            scalars,
+            bindings: arguments.filter(|ty| !ty.is_scalar()).count() as u32,
+            codes,
+        }
+    }
+}
+
+/// Something that goes into a module.
+#[derive(Clone, Copy)]
+pub enum Item<'a> {
+    Function(&'a Compiled),
+    Global(&'a Function),
+    Kernel(&'a Kernel),
+}
+
+/// Gives the file, the line and the column of a location in the named function.
+pub type Locate<'a> = &'a mut dyn FnMut(&Symbol, Loc) -> Option<(Arc<str>, u32, u32)>;
+
+/// A fault, and the item that it is in.
+pub type LinkError = (Symbol, Diagnostic);
+
+/// The module that holds `items`, in their order. A declaration that nothing calls is left out.
+pub fn link<'a>(items: &[Item<'a>], locate: Locate) -> Result<Image<'a>, LinkError> {
+    let functions =
+        items.iter().filter_map(|item| if let Item::Function(function) = item { Some(*function) } else { None });
+    let called: FxHashSet<&Link> = functions.clone().flat_map(|function| &function.links).map(|link| &link.0).collect();
+    let is_needed = |it: &&Compiled| it.function.body.is_some() || called.contains(&Link::Function(it.name.clone()));
+    let functions: Vec<&Compiled> = functions.filter(is_needed).collect();
+
+    let mut linker = Linker { image: Image::default(), numbers: FxHashMap::default(), locate };
+    linker.numbers.extend((0..).zip(&functions).map(|(number, it)| (Link::Function(it.name.clone()), number)));
+    let mut kernel_functions = Vec::new();
+    for item in items {
+        match *item {
+            Item::Function(_) => {}
+            Item::Global(global) => {
+                linker.global(global).map_err(|message| (global.name.clone(), Diagnostic::new(Loc(0), message)))?
+            }
+            Item::Kernel(kernel) => linker.kernel(kernel, |code| {
+                kernel_functions.push(code);
+                (functions.len() + kernel_functions.len() - 1) as u32
+            }),
+        }
+    }
+    for function in functions.into_iter().chain(kernel_functions) {
+        linker.function(function).map_err(|diagnostic| (function.name.clone(), diagnostic))?;
+    }
+    Ok(linker.image)
+}
+
+struct Linker<'a, 'l> {
+    image: Image<'a>,
+    /// The place of each item in its list of the image.
+    numbers: FxHashMap<Link, u32>,
+    locate: Locate<'l>,
+}
+
+impl<'a> Linker<'a, '_> {
+    fn kernel(&mut self, kernel: &'a Kernel, mut add_function: impl FnMut(&'a Compiled) -> u32) {
+        let variant = |code: &'a KernelCode| match code {
+            KernelCode::Bytecode(compiled) => Variant::Bytecode(add_function(compiled)),
+            KernelCode::Native(native) => Variant::Native(NativeCode { code: Cow::Borrowed(&native.code), ..*native }),
+        };
+        self.numbers.insert(Link::Kernel(kernel.name.clone()), self.image.kernels.len() as u32);
+        self.image.kernels.push(weir_format::Kernel {
+            name: kernel.name.to_string(),
+            location: None,
+            scalars: kernel.scalars.clone(),
+            bindings: kernel.bindings,
+            variants: kernel.codes.iter().map(variant).collect(),
+        });
+    }
+
+    fn global(&mut self, global: &'a Function) -> Result<(), String> {
+        let ty = global.abi().outputs[0];
+        let (initial, ty) = match global.attrs.get(Key::InitialValue) {
+            Some(Attr::Dense(dense)) if dense.is_splat() && dense.bytes.iter().all(|&byte| byte == 0) => {
+                (None, dense.ty)
+            }
+            Some(Attr::Dense(dense)) => (Some(self.constant(dense)?), dense.ty),
+            Some(&Attr::Bits(bits)) => {
+                (Some(self.add_constant(expanded(&Dense::from_bits(ty, [bits]))?.into_owned().into())), ty)
+            }
+            _ => (None, ty),
+        };
+        // An initializer writes even those globals that nothing else may; the IR's verifier holds the rest to that.
+        let mutable = global.attrs.flag(Key::Mutable) || global.kind == FunctionKind::UtilGlobal;
+        self.numbers.insert(Link::Global(global.name.clone()), self.image.globals.len() as u32);
+        self.image.globals.push(Global { name: global.name.to_string(), mutable, bytes: byte_size(ty), initial });
+        Ok(())
+    }
+
+    fn function(&mut self, compiled: &'a Compiled) -> Result<(), Diagnostic> {
+        let mut links = Vec::with_capacity(compiled.links.len());
+        for (link, loc) in &compiled.links {
+            let number = self.resolve(link).map_err(|message| Diagnostic::new(*loc, message))?;
+            if matches!(link, Link::Kernel(_)) && self.image.kernels[number as usize].location.is_none() {
+                self.image.kernels[number as usize].location = self.location(&compiled.name, *loc);
+            }
+            links.push(number);
+        }
+        // A kernel serves many dispatches, so its own locations name no one place.
+        let has_places = compiled.function.linkage != weir_format::Linkage::Kernel;
+        let changes = compiled.locations.iter().filter(|_| has_places);
+        let locations =
+            changes.filter_map(|&(start, loc)| Some((start, self.location(&compiled.name, loc)?))).collect();
+        let mut function = compiled.function.clone();
+        function.body = function.body.map(|body| Body { links, locations, ..body });
+        self.image.functions.push(function);
+        self.image.extensions = self.image.extensions.union(compiled.extensions);
+        Ok(())
+    }
+
+    fn resolve(&mut self, link: &'a Link) -> Result<u32, String> {
+        match link {
+            Link::Constant(dense) => self.constant(dense),
+            Link::Message(text) => Ok(self.string(text)),
+            Link::Function(name) | Link::Kernel(name) | Link::Global(name) => {
+                self.numbers.get(link).copied().ok_or_else(|| format!("@{name} is not defined in this module"))
+            }
+        }
+    }
+
+    fn constant(&mut self, dense: &'a Arc<Dense>) -> Result<u32, String> {
+        let key = Link::Constant(dense.clone());
+        if let Some(&number) = self.numbers.get(&key) {
+            return Ok(number);
+        }
+        let number = self.add_constant(expanded(dense)?);
+        self.numbers.insert(key, number);
+        Ok(number)
+    }
+
+    fn add_constant(&mut self, bytes: Cow<'a, [u8]>) -> u32 {
+        self.image.constants.push(bytes);
+        self.image.constants.len() as u32 - 1
+    }
+
+    fn string(&mut self, text: &Arc<str>) -> u32 {
+        *self.numbers.entry(Link::Message(text.clone())).or_insert_with(|| {
+            self.image.strings.push(text.to_string());
+            self.image.strings.len() as u32 - 1
+        })
+    }
+
+    fn location(&mut self, function: &Symbol, loc: Loc) -> Option<u32> {
+        let (file, line, column) = (self.locate)(function, loc)?;
+        let file = self.string(&file);
+        self.image.locations.push(Location { file, line, column });
+        Some(self.image.locations.len() as u32 - 1)
+    }
+}
+
+/// The size of a value of type `ty` in memory, if it has a fixed one.
+fn byte_size(ty: Type) -> Option<u64> {
+    Some((ty.count()? as u64).saturating_mul(ty.try_element()?.bytes() as u64))
+}
+
+/// Every element of a constant.
+fn expanded(dense: &Dense) -> Result<Cow<'_, [u8]>, String> {
+    match byte_size(dense.ty) {
+        Some(size) if size == dense.bytes.len() as u64 => Ok(Cow::Borrowed(&dense.bytes)),
+        Some(size @ ..=MAX_SPLAT_BYTES) => Ok(dense.bytes.repeat(size as usize / dense.bytes.len().max(1)).into()),
+        _ => Err(format!("a constant of type {} is too large to store", dense.ty)),
+    }
+}
