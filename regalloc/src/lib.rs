@@ -64,9 +64,12 @@ pub fn allocate(function: &Function, file: &RegisterFile) -> Result<Allocation, 
     };
     let mut allocation = attempt(file);
     // Greedy colouring of mixed widths is not optimal, and banks laid end to end are a valid overlap too.
-    if let Some(appended) = file.appended_alternative(function) {
+    let total = |allocation: &Allocation| allocation.bank_sizes.iter().sum::<u32>();
+    if let Some(appended) = file.appended_alternative(function)
+        && total(&allocation) > ranges.least_appended_size(file, &flow)
+    {
         let other = attempt(&appended);
-        if other.bank_sizes.iter().sum::<u32>() < allocation.bank_sizes.iter().sum() {
+        if total(&other) < total(&allocation) {
             allocation = other;
         }
     }

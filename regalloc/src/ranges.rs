@@ -1,9 +1,11 @@
 //! The live ranges that get colours: each value's home, and the pieces of a spilled value that are in registers.
 
+use std::collections::BTreeMap;
+
 use bumpalo::collections::Vec as BumpVec;
 
-use crate::flow::{Interval, Point};
-use crate::{BankId, ClassId, Inst, Value};
+use crate::flow::{Flow, Interval, Point, ROOT};
+use crate::{BankId, ClassId, Inst, RegisterFile, Value};
 
 /// An index into [`Ranges::all`].
 pub type RangeId = u32;
@@ -47,6 +49,23 @@ impl Ranges<'_> {
         let index = pieces.partition_point(|piece| piece.intervals[0].end <= point);
         let found = pieces.get(index).is_some_and(|piece| piece.origin <= point);
         if found { ids.start + index as RangeId } else { value.0 }
+    }
+
+    /// A lower bound on the units of all banks together, if no two widths share any.
+    pub fn least_appended_size(&self, file: &RegisterFile, flow: &Flow) -> u32 {
+        let mut changes = BTreeMap::new();
+        for range in &self.all {
+            let class = file.class(range.class);
+            let points = flow.regions[ROOT].extent.end as usize + 1;
+            let changes = changes.entry((class.bank, class.width)).or_insert_with(|| vec![0; points]);
+            for interval in range.intervals {
+                changes[interval.start as usize] += i32::from(class.width);
+                changes[interval.end as usize] -= i32::from(class.width);
+            }
+        }
+        let peak =
+            |changes: &Vec<i32>| changes.iter().fold((0, 0), |(now, peak), change| (now + change, peak.max(now))).1;
+        changes.values().map(peak).sum::<i32>() as u32
     }
 
     /// The hazards of `bank` that `range` must survive.

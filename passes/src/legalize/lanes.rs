@@ -97,7 +97,8 @@ impl<'e> Term<'e> {
             Form::Uniform(bits) => emitter.uniform(ty, bits),
             Form::Lanes(bits) => emitter.constant_lanes(ty.element(), lanes, |lane| bits[(start + lane) as usize]),
             Form::Parts(parts) => {
-                let (mut first, mut offset) = (0, start);
+                let mut first = (start / parts[0].lanes()) as usize;
+                let mut offset = start % parts[0].lanes();
                 while let Some(rest) = offset.checked_sub(parts[first].lanes()) {
                     (first, offset) = (first + 1, rest);
                 }

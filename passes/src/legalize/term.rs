@@ -16,7 +16,7 @@ pub enum Form<'e> {
     Uniform(u64),
     /// A constant with different lanes.
     Lanes(&'e [u64]),
-    /// A vector in parts. Each has a power of two of lanes, and starts at a multiple of that.
+    /// A vector in parts of one power of two of lanes, and then of falling powers of two.
     Parts(&'e [Term<'e>]),
     /// A 64-bit scalar as two `i32`, the low one first.
     Pair(&'e [Term<'e>; 2]),

@@ -10,6 +10,7 @@ use crate::x86::instruction::{Arg, Effect, Opcode, Operation, Output, Reg};
 type FloatRow<T = Form> = [T; 4];
 
 const ADD_FLOATS: FloatRow = [VADDPS, VADDPD, VADDSS, VADDSD];
+const SUBTRACT_FLOATS: FloatRow = [VSUBPS, VSUBPD, VSUBSS, VSUBSD];
 const MINIMUM: FloatRow = [VMINPS, VMINPD, VMINSS, VMINSD];
 const MAXIMUM: FloatRow = [VMAXPS, VMAXPD, VMAXSS, VMAXSD];
 const COMPARE: FloatRow = [VCMPPS, VCMPPD, VCMPSS, VCMPSD];
@@ -33,7 +34,7 @@ fn binary_row(kind: OpKind) -> Option<([Form; 4], bool)> {
     use OpKind::*;
     Some(match kind {
         AddF => (ADD_FLOATS, true),
-        SubF => ([VSUBPS, VSUBPD, VSUBSS, VSUBSD], false),
+        SubF => (SUBTRACT_FLOATS, false),
         MulF => ([VMULPS, VMULPD, VMULSS, VMULSD], true),
         DivF => ([VDIVPS, VDIVPD, VDIVSS, VDIVSD], false),
         AddI => ([VPADDB, VPADDW, VPADDD, VPADDQ], true),
@@ -179,10 +180,9 @@ impl Selector<'_> {
         if !is_maximum {
             return either;
         }
-        // `either` is right but for the sign of a zero, which must be set only if both have it.
-        let differing = self.packed(VXORPS, one_way, other_way);
-        let wrong_sign = self.with_constant(VANDPS, differing, lane_bytes(ty), format.sign_bit());
-        self.packed(VXORPS, either, wrong_sign)
+        // `either` is right unless it is -0 from zeros of both signs, and then they differ by -0.
+        let difference = self.packed(VXORPS, one_way, other_way);
+        self.typed_binary(SUBTRACT_FLOATS, ty, either, difference)
     }
 
     /// A select that is the hardware's minimum or maximum.

@@ -205,6 +205,13 @@ impl<'a> Selector<'a> {
         let result = match op.kind {
             Constant | Return | Dealloc => return Some(()),
             Br | CondBr => return self.branch(op),
+            Barrier => {
+                for (&operand, result) in op.operands.iter().zip(op.results.iter()) {
+                    let reg = self.get_canonical(operand);
+                    self.set_canonical(result, reg);
+                }
+                return Some(());
+            }
             Alloca => return self.alloca(op),
             Store | VectorStore | MaskedStore => return self.store(op),
             MulSIExtended | MulUIExtended => return self.multiply_extended(op),
