@@ -1,4 +1,15 @@
 //! Weir's IR-to-IR steps, from StableHLO to allocated VM code.
 
+mod emit;
+pub mod flow;
+pub mod fold;
+pub mod hal;
+pub mod inline;
+pub mod input;
 pub mod legalize;
 pub mod vm;
+mod prune;
+pub mod schedule;
+
+/// A float sum of no more terms runs in index order and in its element type. A longer one is summed in blocks.
+const SHORT_SUM: i64 = 32;

@@ -32,7 +32,7 @@ fn header(function: &Function) -> super::Verdict {
         ensure!(!is_memref || ty.is_memref() && ty.count().is_some(), "a `memref.global` is a memref of static shape");
         let fits = match function.attrs.get(Key::InitialValue) {
             Some(Attr::Dense(dense)) if is_memref => (dense.ty.element(), dense.ty.dims()) == (ty.element(), ty.dims()),
-            Some(Attr::Dense(dense)) => dense.ty == ty,
+            Some(Attr::Dense(dense)) => dense.ty == function.abi().outputs[0],
             Some(_) => ty.is_scalar() || ty.is_vector(),
             None => true,
         };

@@ -1,0 +1,327 @@
+//! The builder of the tensor passes. It shares equal expressions, puts each in the outermost scope that has its
+//! operands, and keeps index arithmetic in a normal form. Fusion and scheduling are then plain substitution.
+
+mod control;
+mod index;
+mod range;
+mod simplify;
+mod translate;
+
+use std::ops::Deref;
+
+use rustc_hash::FxHashMap;
+use weir_dialects::{
+    Attr, Attrs, BlockId, Builder, Effect, Element, FloatPredicate, Function, IntPredicate, Key, Loc, Op, OpKind,
+    RegionId, Type, Value, ValueRange, Values,
+};
+
+pub(crate) use control::Control;
+use index::Linear;
+pub(crate) use range::Range;
+pub(crate) use translate::{Translate, Translator, Types, wraps_emit};
+
+/// What may move out of a scope.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Border {
+    /// Pure ops and reads: a loop that is known to run.
+    Open,
+    /// Pure ops only: a branch, or a loop that may not run.
+    Guard,
+    /// Constants only.
+    Closed,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Expression {
+    kind: OpKind,
+    operands: Values,
+    attrs: Attrs,
+    ty: Type,
+}
+
+struct Scope {
+    block: BlockId,
+    /// The outermost scopes that a pure op and a read may move to from here.
+    pure_floor: usize,
+    read_floor: usize,
+    expressions: Vec<Expression>,
+}
+
+#[derive(Clone)]
+struct Facts {
+    /// The depth of the scope that defines the value.
+    level: usize,
+    range: Range,
+    /// For an index that is a sum of other values.
+    linear: Option<Linear>,
+}
+
+pub(crate) struct Emit {
+    function: Function,
+    /// The location that new ops get.
+    pub loc: Loc,
+    scopes: Vec<Scope>,
+    known: FxHashMap<Expression, Value>,
+    facts: Vec<Facts>,
+}
+
+impl Deref for Emit {
+    type Target = Function;
+
+    fn deref(&self) -> &Function {
+        &self.function
+    }
+}
+
+impl Emit {
+    pub fn new(header: Function) -> Emit {
+        let Builder { function, block, loc } = Builder::new(header);
+        let scopes = vec![Scope { block, pure_floor: 0, read_floor: 0, expressions: Vec::new() }];
+        let mut emit = Emit { function, loc, scopes, known: FxHashMap::default(), facts: Vec::new() };
+        emit.note_new_values(0);
+        emit
+    }
+
+    pub fn finish(self) -> Function {
+        crate::prune::prune(self.function)
+    }
+
+    /// The function, and the range of each of its values.
+    pub fn finish_with_ranges(self) -> (Function, Vec<Range>) {
+        (crate::prune::prune(self.function), self.facts.into_iter().map(|facts| facts.range).collect())
+    }
+
+    fn note_new_values(&mut self, level: usize) {
+        for value in (self.facts.len()..self.function.value_count()).map(Value::from_index) {
+            self.facts.push(Facts { level, range: Range::of_type(self.function.ty(value)), linear: None });
+        }
+    }
+
+    fn depth(&self) -> usize {
+        self.scopes.len() - 1
+    }
+
+    /// The arguments of the current block.
+    pub fn args(&self) -> Values {
+        self.function[self.scopes[self.depth()].block].args.clone()
+    }
+
+    pub fn add_block(&mut self, region: RegionId, args: &[Type]) -> BlockId {
+        let block = self.function.add_block(region, args);
+        self.note_new_values(self.depth() + 1);
+        block
+    }
+
+    pub fn enter_block(&mut self, block: BlockId, border: Border) {
+        let (outer, depth) = (&self.scopes[self.depth()], self.scopes.len());
+        let pure_floor = if border == Border::Closed { depth } else { outer.pure_floor };
+        let read_floor = if border == Border::Open { outer.read_floor } else { depth };
+        self.scopes.push(Scope { block, pure_floor, read_floor, expressions: Vec::new() });
+    }
+
+    /// Starts a scope in the current block. Reads in it are not shared with those before or after.
+    pub fn enter_fence(&mut self) {
+        self.enter_block(self.scopes[self.depth()].block, Border::Guard);
+    }
+
+    pub fn leave_block(&mut self) {
+        for expression in self.scopes.pop().expect("an open scope").expressions {
+            self.known.remove(&expression);
+        }
+    }
+
+    /// Starts a region of one block, and returns it with its arguments.
+    pub fn enter(&mut self, args: &[Type], border: Border) -> (RegionId, Values) {
+        let region = self.function.add_region();
+        let block = self.add_block(region, args);
+        self.enter_block(block, border);
+        (region, self.args())
+    }
+
+    pub fn leave(&mut self, terminator: OpKind, values: &[Value]) {
+        self.effect(terminator, values);
+        self.leave_block();
+    }
+
+    fn push_at(&mut self, level: usize, op: Op, results: &[Type]) -> ValueRange {
+        let block = self.scopes[level].block;
+        let is_closed = self.function.ops(block).next_back().is_some_and(|last| last.kind.is_terminator());
+        let results = self.function.add_op(block, Op { loc: self.loc, ..op }, results);
+        if is_closed {
+            let ops = &mut self.function[block].ops;
+            let last = ops.len() - 1;
+            ops.swap(last - 1, last);
+        }
+        self.note_new_values(level);
+        results
+    }
+
+    /// Appends `op` here, as it is.
+    pub fn push(&mut self, op: Op, results: &[Type]) -> Values {
+        self.push_at(self.depth(), op, results).to_vec()
+    }
+
+    pub fn effect(&mut self, kind: OpKind, operands: &[Value]) {
+        self.push_at(self.depth(), Op::new(kind, operands), &[]);
+    }
+
+    /// An op without regions whose one result depends only on its operands, which for a read includes that the
+    /// memory does not change within the nearest fence or guard.
+    pub fn pure(&mut self, op: Op, ty: Type) -> Value {
+        self.simplify(&op, ty).unwrap_or_else(|| self.shared(op, ty))
+    }
+
+    fn level(&self, value: Value) -> usize {
+        self.facts[value.index()].level.min(self.depth())
+    }
+
+    fn shared(&mut self, op: Op, ty: Type) -> Value {
+        let expression = Expression { kind: op.kind, operands: op.operands.clone(), attrs: op.attrs.clone(), ty };
+        if let Some(&value) = self.known.get(&expression) {
+            return value;
+        }
+        let scope = &self.scopes[self.depth()];
+        let divides_safely =
+            op.kind.is_elementwise() && op.operands.last().is_some_and(|&divisor| self.range(divisor).low > 0);
+        let floor = match op.kind {
+            OpKind::Constant | OpKind::HalConstant | OpKind::TensorDim => 0,
+            kind if kind.effect() == Effect::Pure || divides_safely => scope.pure_floor,
+            _ => scope.read_floor,
+        };
+        let level = op.operands.iter().map(|&operand| self.level(operand)).fold(floor, usize::max);
+        let range = self.range_of(&op, ty);
+        let value = self.push_at(level, op, &[ty]).get(0);
+        self.facts[value.index()].range = range;
+        self.scopes[level].expressions.push(expression.clone());
+        self.known.insert(expression, value);
+        value
+    }
+
+    fn element_key(tensor: Value, index: &[Value]) -> Expression {
+        let attrs = Attrs::one(Key::Value, Attr::Int(tensor.index() as i64));
+        Expression { kind: OpKind::Map, operands: index.into(), attrs, ty: Type::Token }
+    }
+
+    /// What [`Emit::remember`] was told is the element at `index` of `tensor`, a value of some other function.
+    pub fn recall(&self, tensor: Value, index: &[Value]) -> Option<Value> {
+        self.known.get(&Emit::element_key(tensor, index)).copied()
+    }
+
+    pub fn remember(&mut self, tensor: Value, index: &[Value], element: Value) {
+        let key = Emit::element_key(tensor, index);
+        let level = index.iter().map(|&value| self.level(value)).fold(self.level(element), usize::max);
+        self.scopes[level].expressions.push(key.clone());
+        self.known.insert(key, element);
+    }
+
+    pub fn typed(&mut self, kind: OpKind, operands: &[Value], ty: Type) -> Value {
+        self.pure(Op::new(kind, operands), ty)
+    }
+
+    /// A pure op whose result has the type of its last operand.
+    pub fn op(&mut self, kind: OpKind, operands: &[Value]) -> Value {
+        self.typed(kind, operands, self.ty(operands[operands.len() - 1]))
+    }
+
+    /// A cast to other elements; none if it has them.
+    pub fn cast(&mut self, kind: OpKind, value: Value, to: Element) -> Value {
+        let ty = self.ty(value);
+        if ty.element() == to { value } else { self.typed(kind, &[value], ty.with_element(to)) }
+    }
+
+    /// Widens or narrows an integer, `index` included.
+    pub fn resize(&mut self, value: Value, to: Element, signed: bool) -> Value {
+        let from = self.ty(value).element();
+        let kind = match (from == Element::Index || to == Element::Index, signed) {
+            (true, true) => OpKind::IndexCast,
+            (true, false) => OpKind::IndexCastUI,
+            _ if to.bits() < from.bits() => OpKind::TruncI,
+            (_, true) => OpKind::ExtSI,
+            (_, false) => OpKind::ExtUI,
+        };
+        self.cast(kind, value, to)
+    }
+
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.shared(Op::constant(ty, bits), ty)
+    }
+
+    pub fn int(&mut self, ty: Type, value: i64) -> Value {
+        self.constant(ty, value as u64)
+    }
+
+    /// An integer of the type of `like`.
+    pub fn int_like(&mut self, like: Value, value: i64) -> Value {
+        self.int(self.ty(like), value)
+    }
+
+    pub fn float_like(&mut self, like: Value, value: f64) -> Value {
+        self.float(self.ty(like), value)
+    }
+
+    pub fn index(&mut self, value: i64) -> Value {
+        self.int(Type::INDEX, value)
+    }
+
+    pub fn indices(&mut self, values: &[i64]) -> Values {
+        values.iter().map(|&value| self.index(value)).collect()
+    }
+
+    pub fn float(&mut self, ty: Type, value: f64) -> Value {
+        self.constant(ty, ty.element().float_format().expect("a float type").encode(value))
+    }
+
+    pub fn cmpi(&mut self, predicate: IntPredicate, lhs: Value, rhs: Value) -> Value {
+        let op = Op::new(OpKind::CmpI, &[lhs, rhs]).with(Key::Predicate, predicate.into());
+        self.pure(op, self.ty(lhs).with_element(Element::I1))
+    }
+
+    pub fn cmpf(&mut self, predicate: FloatPredicate, lhs: Value, rhs: Value) -> Value {
+        let op = Op::new(OpKind::CmpF, &[lhs, rhs]).with(Key::Predicate, predicate.into());
+        self.pure(op, self.ty(lhs).with_element(Element::I1))
+    }
+
+    pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        self.op(OpKind::Select, &[condition, if_true, if_false])
+    }
+
+    pub fn all(&mut self, conditions: &[Value]) -> Value {
+        let truth = self.int(Type::I1, 1);
+        conditions.iter().fold(truth, |all, &condition| self.op(OpKind::AndI, &[all, condition]))
+    }
+
+    pub fn not(&mut self, value: Value) -> Value {
+        let ones = self.int(self.ty(value), -1);
+        self.op(OpKind::XOrI, &[value, ones])
+    }
+
+    /// Stops the run with `message` unless `condition` holds.
+    pub fn assert(&mut self, condition: Value, message: &str) {
+        if self.constant_bits(condition) != Some(1) {
+            self.push(Op::new(OpKind::Assert, &[condition]).with(Key::Message, Attr::Text(message.into())), &[]);
+        }
+    }
+
+    /// The size of each dimension of a tensor.
+    pub fn dims(&mut self, tensor: Value) -> Values {
+        let axes = 0..self.ty(tensor).rank() as i64;
+        let dim = |axis| {
+            let axis = self.index(axis);
+            self.op(OpKind::TensorDim, &[tensor, axis])
+        };
+        axes.map(dim).collect()
+    }
+
+    /// The type of a tensor with these extents, static where they are constants.
+    pub fn tensor_type(&self, element: Element, extents: &[Value]) -> Type {
+        let dim = |&extent: &Value| self.constant_int(extent).filter(|&dim| dim >= 0).unwrap_or(weir_dialects::DYNAMIC);
+        Type::tensor(element, &extents.iter().map(dim).collect::<smallvec::SmallVec<[i64; 8]>>())
+    }
+
+    /// The element of `tensor` at an index that is in bounds.
+    pub fn extract(&mut self, tensor: Value, index: &[Value]) -> Value {
+        let mut op = Op::new(OpKind::TensorExtract, &[tensor]);
+        op.operands.extend_from_slice(index);
+        self.pure(op, self.ty(tensor).element().into())
+    }
+}

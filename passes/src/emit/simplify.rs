@@ -1,0 +1,132 @@
+//! What an op comes to before it is built. Only integers and shapes are touched; floats are the folder's business.
+
+use smallvec::SmallVec;
+use weir_dialects::{Attr, DYNAMIC, IntPredicate, Key, Op, OpKind, Type, Value};
+
+use super::Emit;
+use crate::fold::integer;
+
+impl Emit {
+    pub(super) fn simplify(&mut self, op: &Op, ty: Type) -> Option<Value> {
+        let operands = &op.operands[..];
+        match op.kind {
+            OpKind::TensorDim => return self.dim(operands[0], self.constant_int(operands[1])? as usize),
+            OpKind::TensorExtract => return self.constant_element(operands[0], &operands[1..]),
+            OpKind::Broadcast => return self.constant_bits(operands[0]).map(|bits| self.constant(ty, bits)),
+            OpKind::Select if operands[1] == operands[2] => return Some(operands[1]),
+            OpKind::Select => return self.constant_bits(operands[0]).map(|bits| operands[2 - bits as usize]),
+            _ if !op.kind.is_elementwise() || !ty.element().is_integer() || ty.is_tensor() => return None,
+            _ => {}
+        }
+        let constants: Option<SmallVec<[u64; 3]>> = operands.iter().map(|&value| self.constant_bits(value)).collect();
+        if let Some(constants) = constants {
+            let bits = integer::evaluate(op, self.ty(operands[0]).element(), ty.element(), &constants)?;
+            return Some(self.constant(ty, bits));
+        }
+        match *operands {
+            [value] => self.round_trip(op.kind, value, ty),
+            [a, b] => self.binary(op, a, b, ty),
+            _ => None,
+        }
+    }
+
+    fn round_trip(&self, kind: OpKind, value: Value, ty: Type) -> Option<Value> {
+        let keeps_sign = |kind| matches!(kind, OpKind::IndexCast | OpKind::ExtSI | OpKind::TruncI);
+        let original = self.producer(value).filter(|first| keeps_sign(first.kind) && keeps_sign(kind))?.operands[0];
+        (self.ty(original) == ty && self.range(original).fits(self.ty(value))).then_some(original)
+    }
+
+    fn binary(&mut self, op: &Op, a: Value, b: Value, ty: Type) -> Option<Value> {
+        let is_index = ty == Type::INDEX;
+        Some(match op.kind {
+            OpKind::AddI if is_index => self.add(a, b),
+            OpKind::SubI if is_index => self.sub(a, b),
+            OpKind::MulI if is_index => self.mul(a, b),
+            OpKind::DivUI | OpKind::RemUI if is_index && self.range(a).low >= 0 => {
+                let (quotient, remainder) = self.div_rem(a, self.constant_int(b).filter(|&divisor| divisor > 0)?);
+                if op.kind == OpKind::DivUI { quotient } else { remainder }
+            }
+            OpKind::MinSI | OpKind::MaxSI => {
+                let difference = self.difference(a, b);
+                let a_is_less = difference.high <= 0;
+                (a_is_less || difference.low >= 0).then_some(if a_is_less == (op.kind == OpKind::MinSI) {
+                    a
+                } else {
+                    b
+                })?
+            }
+            OpKind::AndI | OpKind::OrI => {
+                let (constant, other) =
+                    self.constant_int(a).map(|a| (a, b)).or(self.constant_int(b).map(|b| (b, a)))?;
+                let identity = if op.kind == OpKind::AndI { -1 } else { 0 };
+                if constant == identity { other } else { (constant == !identity).then(|| self.int(ty, constant))? }
+            }
+            OpKind::CmpI => {
+                let holds = self.compare(op.attrs.keyword(Key::Predicate), a, b)?;
+                self.constant(ty, holds.into())
+            }
+            _ => return None,
+        })
+    }
+
+    fn compare(&self, predicate: IntPredicate, a: Value, b: Value) -> Option<bool> {
+        use IntPredicate::*;
+        if matches!(predicate, Ult | Ule | Ugt | Uge) && (self.range(a).low < 0 || self.range(b).low < 0) {
+            return None;
+        }
+        let super::Range { low, high } = if a == b { super::Range { low: 0, high: 0 } } else { self.difference(a, b) };
+        let (always, never) = match predicate {
+            Eq => (low == 0 && high == 0, low > 0 || high < 0),
+            Ne => (low > 0 || high < 0, low == 0 && high == 0),
+            Slt | Ult => (high < 0, low >= 0),
+            Sle | Ule => (high <= 0, low > 0),
+            Sgt | Ugt => (low > 0, high <= 0),
+            Sge | Uge => (low >= 0, high < 0),
+        };
+        (always || never).then_some(always)
+    }
+
+    fn dim(&mut self, mut tensor: Value, axis: usize) -> Option<Value> {
+        let dim = *self.ty(tensor).dims().get(axis)?;
+        if dim != DYNAMIC {
+            return Some(self.index(dim));
+        }
+        let asked = tensor;
+        while let Some(op) = self.producer(tensor) {
+            match op.kind {
+                OpKind::Map | OpKind::Scan => return Some(op.operands[axis]),
+                OpKind::Reshape => return Some(op.operands[1 + axis]),
+                OpKind::FlowDispatch => {
+                    let dynamic =
+                        op.results.iter().flat_map(|result| self.ty(result).dynamic_dims().map(move |at| (result, at)));
+                    return Some(
+                        op.operands[op.operands.len() - dynamic.skip_while(|&dim| dim != (tensor, axis)).count()],
+                    );
+                }
+                OpKind::Update | OpKind::Sort => tensor = op.operands[0],
+                _ => break,
+            }
+        }
+        let axis = self.index(axis as i64);
+        (tensor != asked).then(|| self.op(OpKind::TensorDim, &[tensor, axis]))
+    }
+
+    fn constant_element(&mut self, tensor: Value, index: &[Value]) -> Option<Value> {
+        let ty = self.ty(tensor);
+        // No such read ever runs.
+        if ty.dims().contains(&0) {
+            return Some(self.constant(ty.element().into(), 0));
+        }
+        let Attr::Dense(dense) =
+            self.producer(tensor).filter(|op| op.kind == OpKind::Constant)?.attrs.get(Key::Value)?
+        else {
+            return None;
+        };
+        let mut position = 0;
+        for (&at, &dim) in index.iter().zip(ty.dims()).filter(|_| !dense.is_splat()) {
+            position = position * dim + self.constant_int(at).filter(|at| (0..dim).contains(at))?;
+        }
+        let bits = dense.bits(position as usize);
+        Some(self.constant(ty.element().into(), bits))
+    }
+}

@@ -1,0 +1,96 @@
+//! Fusion: substitutes the body of a map for each read of it.
+
+use weir_dialects::{Definition, Function, Op, OpKind, Value, Values};
+
+use super::plan::plan;
+use crate::emit::{Border, Control, Emit, Translate, Translator, wraps_emit};
+
+struct Fuse<'a> {
+    emit: Emit,
+    from: Translator<'a>,
+    inlined: Vec<bool>,
+}
+
+wraps_emit!(Fuse);
+
+/// `None` if `function` has no tensor work. Unless it is to `optimize`, only maps inside other stages are substituted.
+pub fn fuse(function: &Function, optimize: bool) -> Option<Function> {
+    if !super::has_stages(function) {
+        return None;
+    }
+    let mut fuse =
+        Fuse { emit: Emit::new(function.header()), from: Translator::new(function), inlined: plan(function, optimize) };
+    let args = fuse.args();
+    fuse.set_each(function.entry(function.body).args.iter().copied(), &args);
+    fuse.translate_body();
+    Some(fuse.emit.finish())
+}
+
+impl<'a> Translate<'a> for Fuse<'a> {
+    fn translator(&self) -> &Translator<'a> {
+        &self.from
+    }
+
+    fn translator_mut(&mut self) -> &mut Translator<'a> {
+        &mut self.from
+    }
+
+    fn translate(&mut self, op: &'a Op) {
+        match op.kind {
+            OpKind::Map if self.inlined_map(op.result()).is_some() => {}
+            OpKind::Map => self.materialize(op),
+            OpKind::TensorExtract if let Some(map) = self.inlined_map(op.operands[0]) => {
+                let element = self.element(map, op.operands[0], &self.get_all(&op.operands[1..]));
+                self.set(op.result(), &[element]);
+            }
+            _ => self.copy(op),
+        }
+    }
+}
+
+impl<'a> Fuse<'a> {
+    fn inlined_map(&self, tensor: Value) -> Option<&'a Op> {
+        let source = self.source();
+        match source.definition(tensor) {
+            Definition::Result(op) if self.inlined[op.index()] => Some(&source[op]),
+            _ => None,
+        }
+    }
+
+    fn element(&mut self, map: &'a Op, tensor: Value, index: &[Value]) -> Value {
+        self.recall(tensor, index).unwrap_or_else(|| {
+            let elements = self.apply(map.regions[0], index);
+            map.results.iter().zip(&elements).for_each(|(result, &element)| self.remember(result, index, element));
+            elements[map.results.position(tensor).expect("a result of the map")]
+        })
+    }
+
+    fn materialize(&mut self, map: &'a Op) {
+        let (extents, types) = (self.get_all(&map.operands), self.source().types(map.results.iter()));
+        let mut same_bytes = None;
+        let (region, _) = self.over(&extents, Border::Closed, |this, index| {
+            let elements = this.apply(map.regions[0], index);
+            same_bytes = this.same_bytes(&elements, index, &extents);
+            elements
+        });
+        let results: Values = match same_bytes {
+            Some(tensor) if self.ty(tensor) == types[0] && self.dims(tensor) == extents => [tensor][..].into(),
+            Some(tensor) => self.push(Op::new(OpKind::Reshape, &[&[tensor], &extents[..]].concat()), &types),
+            None => self.push(Op::new(OpKind::Map, &extents).with_regions(&[region]), &types),
+        };
+        self.set_each(map.results.iter(), &results);
+    }
+
+    /// The tensor that a map would copy whole and in order.
+    fn same_bytes(&mut self, elements: &[Value], index: &[Value], extents: &[Value]) -> Option<Value> {
+        let read = self
+            .producer(elements[0])
+            .filter(|op| op.kind == OpKind::TensorExtract && elements.len() == 1)?
+            .operands
+            .clone();
+        let dims = self.dims(read[0]);
+        let is_same = self.product(&dims) == self.product(extents)
+            && self.flatten(&read[1..], &dims) == self.flatten(index, extents);
+        is_same.then_some(read[0])
+    }
+}

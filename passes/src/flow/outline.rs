@@ -1,0 +1,298 @@
+//! Moves each group of stages into a kernel, and leaves a dispatch in its place.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use weir_dialects::{Attr, Function, FunctionKind, Key, Loc, Op, OpKind, Signature, Type, Value, Values};
+
+use super::groups::{GRAIN, Group, MOST_LOCAL_ELEMENTS, Member};
+use super::summary::{Weight, size};
+use crate::emit::{Emit, Translate, Translator, wraps_emit};
+use crate::prune::is_stage;
+
+struct Outline<'a> {
+    emit: Emit,
+    from: Translator<'a>,
+    /// Lent to each kernel in turn, so that a kernel costs no more than its own size.
+    kernel_values: Option<Translator<'a>>,
+    uses: Vec<u32>,
+    open: Option<Group<'a>>,
+    groups_stages: bool,
+    kernels: Vec<Function>,
+}
+
+wraps_emit!(Outline);
+
+/// The function with dispatches, and their distinct kernels. `None` if it has no tensor work.
+///
+/// A kernel is named by its content, so equal layers share one, and an edit elsewhere leaves it as it was.
+pub fn outline(function: &Function, optimize: bool) -> Option<(Function, Vec<Function>)> {
+    if !super::has_stages(function) {
+        return None;
+    }
+    let mut uses = vec![0; function.value_count()];
+    function.walk(function.body, &mut |op| op.uses().for_each(|value| uses[value.index()] += 1));
+    let (emit, from, kernel_values) =
+        (Emit::new(function.header()), Translator::new(function), Some(Translator::new(function)));
+    let mut outline =
+        Outline { emit, from, kernel_values, uses, open: None, groups_stages: optimize, kernels: Vec::new() };
+    let args = outline.args();
+    outline.set_each(function.entry(function.body).args.iter().copied(), &args);
+    outline.translate_body();
+    let mut names = FxHashSet::default();
+    outline.kernels.retain(|kernel| names.insert(kernel.name.clone()));
+    Some((outline.emit.finish(), outline.kernels))
+}
+
+impl<'a> Translate<'a> for Outline<'a> {
+    fn translator(&self) -> &Translator<'a> {
+        &self.from
+    }
+
+    fn translator_mut(&mut self) -> &mut Translator<'a> {
+        &mut self.from
+    }
+
+    fn translate(&mut self, op: &'a Op) {
+        let source = self.source();
+        if is_stage(op) {
+            let next = Member::new(source, op);
+            let left_over = match self.open.as_mut().filter(|_| self.groups_stages) {
+                Some(group) => group.join(source, next),
+                None => Some(next),
+            };
+            if let Some(next) = left_over {
+                self.close();
+                self.open = Some(Group::new(next));
+            }
+            return;
+        }
+        let needs_group = |group: &Group| op.uses().any(|value| group.defines(value));
+        if op.kind.is_terminator() || !op.regions.is_empty() || self.open.as_ref().is_some_and(needs_group) {
+            self.close();
+        }
+        self.copy(op);
+    }
+}
+
+/// What crosses the border of a group, in values of the source.
+struct Interface {
+    constants: Vec<Value>,
+    inputs: Vec<Value>,
+    outputs: Vec<Value>,
+}
+
+impl<'a> Outline<'a> {
+    fn interface(&self, group: &Group) -> Interface {
+        let source = self.source();
+        let (mut inner, mut used, mut counts) = (FxHashSet::default(), Vec::new(), FxHashMap::<Value, u32>::default());
+        let mut visit = |op: &Op| {
+            for value in op.uses() {
+                let count = counts.entry(value).or_default();
+                *count += 1;
+                if *count == 1 && !inner.contains(&value) {
+                    used.push(value);
+                }
+            }
+            inner.extend(
+                op.results
+                    .iter()
+                    .chain(op.regions.iter().flat_map(|&region| source.entry(region).args.iter().copied())),
+            );
+        };
+        for member in &group.members {
+            visit(member.op);
+            member.op.regions.iter().for_each(|&region| source.walk(region, &mut visit));
+        }
+        let (constants, inputs) = used.into_iter().partition(|&value| source.constant_bits(value).is_some());
+        let (mut outputs, mut room) = (Vec::new(), MOST_LOCAL_ELEMENTS);
+        for member in &group.members {
+            let row = &member.extents[group.shared..];
+            let is_static =
+                member.op.kind == OpKind::Map && row.iter().all(|&extent| source.constant_int(extent).is_some());
+            for result in member.op.results.iter() {
+                let is_private = self.uses[result.index()] == counts.get(&result).copied().unwrap_or(0);
+                if is_private && is_static && size(source, row) <= room {
+                    room -= size(source, row)
+                } else {
+                    outputs.push(result)
+                }
+            }
+        }
+        if group.members[0].op.kind == OpKind::Sort {
+            // Merging needs a second copy of each tensor.
+            outputs.extend_from_within(..);
+        }
+        Interface { constants, inputs, outputs }
+    }
+
+    fn close(&mut self) {
+        let Some(group) = self.open.take() else { return };
+        let (source, interface) = (self.source(), self.interface(&group));
+        let last = group.members[group.members.len() - 1].op;
+        let heaviest = group.members.iter().max_by_key(|member| member.weight()).map_or(last, |member| member.op);
+        let outer = std::mem::replace(&mut self.loc, heaviest.loc);
+
+        // A dynamic tensor's dimensions are passed beside it, each value once, so the kernel knows which are equal.
+        let mut args = self.get_all(&interface.inputs);
+        let mut shapes = Vec::new();
+        for position in 0..interface.inputs.len() {
+            let dims = self.dims(args[position]);
+            let mut argument = |axis: usize| {
+                args.iter().position(|&arg| arg == dims[axis]).unwrap_or_else(|| {
+                    args.push(dims[axis]);
+                    args.len() - 1
+                })
+            };
+            shapes.push(source.ty(interface.inputs[position]).dynamic_dims().map(&mut argument).collect());
+        }
+        let signature = Signature {
+            inputs: self.types(args.iter().copied()).to_vec(),
+            outputs: source.types(interface.outputs.iter().copied()).to_vec(),
+        };
+        let (kernel, origins) = self.kernel(&group, &interface, signature.clone(), &shapes);
+
+        let mut operands = Values::from_elem(self.grains(&group), 1);
+        operands.extend(args);
+        let mut tied = Vec::new();
+        for &output in &interface.outputs {
+            let op = source.producer(output).expect("a stage");
+            let like = op
+                .operands
+                .get(op.results.position(output).expect("its result"))
+                .filter(|_| matches!(op.kind, OpKind::Update | OpKind::Sort));
+            let dims = match like.map(|&like| self.get(like)) {
+                Some(like) => self.dims(like),
+                None => self.get_all(&op.operands),
+            };
+            operands.extend(source.ty(output).dynamic_dims().map(|axis| dims[axis]));
+            let target = interface.inputs.iter().position(|input| Some(input) == like && op.kind == OpKind::Update);
+            tied.push(
+                target.filter(|&at| is_only_written(source, op, interface.inputs[at])).map_or(-1, |at| at as i64),
+            );
+        }
+        let dispatch = Op::new(OpKind::FlowDispatch, &operands)
+            .with(Key::Kernel, Attr::Symbol(kernel.name.clone()))
+            .with(Key::Tied, Attr::Ints(tied.into()))
+            .with(Key::Origins, Attr::Ints(origins.iter().map(|loc| loc.0.into()).collect()));
+        let results = self.push(dispatch, &signature.outputs);
+        interface.outputs.iter().zip(&results).rev().for_each(|(&old, &new)| self.set(old, &[new]));
+        self.kernels.push(kernel);
+        self.loc = outer;
+    }
+
+    /// The most parts that the work is worth dividing into.
+    fn grains(&mut self, group: &Group) -> Value {
+        let source = self.source();
+        let mut grains = self.index(group.is_serial(source).into());
+        for member in group.members.iter().filter(|_| !group.is_serial(source)) {
+            let (reduced, mut unit) = member.unit_work(source);
+            let mut sizes = self.get_all(&[member.extents, reduced].concat());
+            if member.op.kind == OpKind::Sort {
+                let sorted = self.get(member.op.operands[0]);
+                (sizes, unit) = (self.dims(sorted), SORT_WORK);
+            }
+            let count = self.product(&sizes);
+            let share = self.div_by(count, (GRAIN / unit).max(1.0) as i64);
+            grains = self.add(grains, share);
+        }
+        grains
+    }
+
+    /// `shapes` gives, for each input, the arguments that are its dynamic dimensions.
+    fn kernel(
+        &mut self,
+        group: &Group<'a>,
+        interface: &Interface,
+        signature: Signature,
+        shapes: &[Vec<usize>],
+    ) -> (Function, Vec<Loc>) {
+        let source = self.source();
+        let mut header = Function::new("".into(), FunctionKind::FlowKernel, signature);
+        if group.shared > 0 {
+            header.attrs.set(Key::Shared, Attr::Int(group.shared as i64));
+        }
+        if group.is_serial(source) {
+            header.attrs.set(Key::Serial, Attr::Int(1));
+        }
+        let from = self.kernel_values.take().expect("lent once at a time");
+        let mut body = Body { emit: Emit::new(header), from, origins: vec![self.loc], ordinals: FxHashMap::default() };
+        let args = body.args();
+        for &constant in &interface.constants {
+            let copy = body.constant(source.ty(constant), source.constant_bits(constant).expect("a constant"));
+            body.set(constant, &[copy]);
+        }
+        for ((&input, &arg), shape) in interface.inputs.iter().zip(&args).zip(shapes) {
+            let ty = source.ty(input);
+            let mut operands: Values = [arg].into_iter().chain(body.indices(ty.dims())).collect();
+            ty.dynamic_dims().zip(shape).for_each(|(axis, &at)| operands[1 + axis] = args[at]);
+            let shaped = if shape.is_empty() { arg } else { body.typed(OpKind::Reshape, &operands, ty) };
+            body.set(input, &[shaped]);
+        }
+        body.translate_ops(group.members.iter().map(|member| member.op));
+        let results = body.get_all(&interface.outputs);
+        body.effect(OpKind::Return, &results);
+        self.kernel_values = Some(body.from);
+        let mut kernel = body.emit.finish();
+        kernel.name = kernel_name(group, &kernel).into();
+        (kernel, body.origins)
+    }
+}
+
+/// For each element, as if there were about a thousand.
+const SORT_WORK: f64 = 1000.0;
+
+/// Whether `update` has no use for the old contents of `target` but to change them, so that it can work in place.
+pub(crate) fn is_only_written(function: &Function, update: &Op, target: Value) -> bool {
+    let mut uses = update.operands.iter().filter(|&&operand| operand == target).count();
+    update
+        .regions
+        .iter()
+        .for_each(|&region| function.walk(region, &mut |op| uses += usize::from(op.operands.contains(&target))));
+    uses == 1
+}
+
+fn kernel_name(group: &Group, kernel: &Function) -> String {
+    let mut hasher = DefaultHasher::new();
+    (kernel, &kernel.attrs).hash(&mut hasher);
+    for ty in (0..kernel.value_count()).map(|value| kernel.ty(Value::from_index(value))) {
+        (ty.try_element(), ty.lanes(), ty.dims(), matches!(ty, Type::Scalar(_))).hash(&mut hasher);
+    }
+    let first = &group.members[0];
+    let kind = match (first.op.kind, first.weight()) {
+        _ if group.shared > 0 => "rows",
+        _ if group.members.len() > 1 => "small",
+        (OpKind::Map, Weight::Contracts) => "contract",
+        (OpKind::Map, Weight::Reduces) => "reduce",
+        (kind, _) => kind.name().trim_start_matches("flow."),
+    };
+    format!("{kind}_{:016x}", hasher.finish())
+}
+
+/// Copies stages into a kernel, with each location as its position in `origins`.
+struct Body<'a> {
+    emit: Emit,
+    from: Translator<'a>,
+    origins: Vec<Loc>,
+    ordinals: FxHashMap<Loc, u32>,
+}
+
+wraps_emit!(Body);
+
+impl<'a> Translate<'a> for Body<'a> {
+    fn translator(&self) -> &Translator<'a> {
+        &self.from
+    }
+
+    fn translator_mut(&mut self) -> &mut Translator<'a> {
+        &mut self.from
+    }
+
+    fn translate(&mut self, op: &'a Op) {
+        self.emit.loc = Loc(*self.ordinals.entry(op.loc).or_insert_with(|| {
+            self.origins.push(op.loc);
+            self.origins.len() as u32 - 1
+        }));
+        self.copy(op);
+    }
+}

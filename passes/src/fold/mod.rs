@@ -1,0 +1,3 @@
+//! Constant folding and rewrites of pure scalar code.
+
+pub(crate) mod integer;

@@ -1,0 +1,133 @@
+//! Loops, branches and custom calls.
+
+use weir_dialects::{Attr, Element, IntPredicate, Key, Op, OpKind, RegionId, Type, Value, Values};
+
+use super::Lower;
+use crate::emit::{Border, Control, Translate};
+
+impl<'a> Lower<'a> {
+    pub(super) fn control_flow(&mut self, op: &'a Op) -> Result<(), String> {
+        let results = if op.kind == OpKind::HloWhile { return self.while_op(op) } else { self.branches(op) };
+        if self.nesting > 0 && results.iter().any(|&result| self.ty(result).is_tensor()) {
+            return Err(ONLY_SCALARS.into());
+        }
+        self.receive_all(op.results.iter(), &results);
+        Ok(())
+    }
+
+    fn run_region(&mut self, region: RegionId, declared: &[Value]) -> Values {
+        // What a region yields may be more or less static than the values that it stands for.
+        let yielded = self.translate_inline(region);
+        let parts: Vec<Values> = yielded.iter().map(|&value| self.planes(value)).collect();
+        declared.iter().zip(&parts).for_each(|(&value, parts)| self.set(value, parts));
+        self.send_all(declared)
+    }
+
+    fn branches(&mut self, op: &'a Op) -> Values {
+        let (selector, results) = (self.get(op.operands[0]), op.results.to_vec());
+        let selector = self.read(selector, &[]);
+        if op.kind == OpKind::HloIf {
+            return self.branch(
+                selector,
+                |this| this.run_region(op.regions[0], &results),
+                |this| this.run_region(op.regions[1], &results),
+            );
+        }
+        if self.nesting > 0 {
+            return self.case_chain(selector, &op.regions, 0, &results);
+        }
+        let cases: Vec<i64> = (0..op.regions.len() as i64 - 1).collect();
+        let selector = self.resize(selector, Element::Index, true);
+        let mut switch = Op::new(OpKind::IndexSwitch, &[selector]).with(Key::Cases, Attr::Ints(cases.into()));
+        for &region in &op.regions {
+            switch.regions.push(self.enter(&[], Border::Closed).0);
+            let values = self.run_region(region, &results);
+            self.leave(OpKind::Yield, &values);
+        }
+        switch.regions.rotate_right(1);
+        let types = self.convert_types(op.results.iter());
+        self.push(switch, &types)
+    }
+
+    /// Kernels branch two ways only.
+    fn case_chain(&mut self, selector: Value, regions: &[RegionId], case: usize, results: &[Value]) -> Values {
+        let number = self.int(Type::I32, case as i64);
+        let is_this =
+            if case + 1 == regions.len() { self.all(&[]) } else { self.cmpi(IntPredicate::Eq, selector, number) };
+        self.branch(
+            is_this,
+            |this| this.run_region(regions[case], results),
+            |this| this.case_chain(selector, regions, case + 1, results),
+        )
+    }
+
+    fn while_op(&mut self, op: &'a Op) -> Result<(), String> {
+        let source = self.source();
+        let (condition, body) = (op.regions[0], op.regions[1]);
+        let args = [&source.entry(condition).args, &source.entry(body).args];
+        // JAX passes weights round its loops unchanged; those are used from outside instead.
+        let (carried, unchanged): (Vec<_>, Vec<_>) =
+            (0..op.operands.len()).partition(|&at| source.yielded(body)[at] != args[1][at]);
+        for at in unchanged {
+            let parts = self.planes(op.operands[at]);
+            [args[0][at], args[1][at], op.results.get(at)].into_iter().for_each(|value| self.set(value, &parts));
+        }
+        let of = |values: &[Value]| -> Values { carried.iter().map(|&at| values[at]).collect() };
+        let results = of(&op.results.to_vec());
+        for (&result, initial) in results.iter().zip(of(&op.operands)) {
+            self.set(result, &self.planes(initial));
+        }
+        let initial = self.send_all(&results);
+        if self.nesting > 0 && initial.iter().any(|&value| self.ty(value).is_tensor()) {
+            return Err(ONLY_SCALARS.into());
+        }
+        let last = self.while_loop(
+            &initial,
+            |this, values| {
+                this.receive_all(of(args[0]), values);
+                let goes_on = this.translate_inline(condition)[0];
+                this.read(this.get(goes_on), &[])
+            },
+            |this, values| {
+                this.receive_all(of(args[1]), values);
+                for (&result, next) in results.iter().zip(of(this.translate_inline(body))) {
+                    this.set(result, &this.planes(next));
+                }
+                this.send_all(&results)
+            },
+        );
+        self.receive_all(results, &last);
+        Ok(())
+    }
+
+    pub(super) fn custom_call(&mut self, op: &'a Op) -> Result<Option<Values>, String> {
+        let target = op.attrs.symbol(Key::CallTarget);
+        let source = self.source();
+        let ins = source.types(op.operands.iter().copied());
+        let outs = source.types(op.results.iter());
+        match &**target {
+            "Sharding"
+            | "SPMDFullToShardShape"
+            | "SPMDShardToFullShape"
+            | "annotate_device_placement"
+            | "LayoutConstraint"
+            | "xla.sdy.FuncResultSharding"
+                if ins == outs =>
+            {
+                Ok(Some(self.get_all(&op.operands)))
+            }
+            "shape_assertion" if ins.first() == Some(&Type::tensor(Element::I1, &[])) && outs.is_empty() => {
+                let holds = self.read(self.get(op.operands[0]), &[]);
+                self.assert(
+                    holds,
+                    op.attrs.text(Key::ErrorMessage).map_or("a shape assertion failed", |message| message),
+                );
+                Ok(Some(Values::new()))
+            }
+            name if name.starts_with("check.") => self.check_call(op, name).map(Some),
+            name => Err(format!("the custom call `{name}` is not supported")),
+        }
+    }
+}
+
+const ONLY_SCALARS: &str = "inside a region that is applied to each element, this can only carry tensors of rank 0";

@@ -1,0 +1,251 @@
+//! StableHLO, `tensor` and `check` ops to Flow's primitives.
+//!
+//! Flow has only signless, real tensors: a complex tensor becomes two, a tuple its members, and a token nothing.
+//! Every access that this pass builds is in bounds, by construction or by an assertion on the host.
+
+mod boundary;
+mod checks;
+mod control;
+mod elementwise;
+mod indexing;
+mod movement;
+mod products;
+mod reductions;
+mod scalar;
+mod shapes;
+mod tensor_ops;
+
+use rustc_hash::FxHashMap;
+use weir_dialects::{Diagnostic, Element, Function, Op, OpKind, RegionId, Result, Type, Value, Values};
+
+use crate::emit::{Border, Control, Emit, Translate, Translator, Types, wraps_emit};
+use crate::prune::is_stage;
+
+struct Lower<'a> {
+    emit: Emit,
+    from: Translator<'a>,
+    /// How many of Flow's regions are open. Inside one, a tensor of rank 0 is a scalar.
+    nesting: usize,
+    /// Whether the op at hand is arithmetic on shapes or counters, which the host does itself.
+    on_host: bool,
+    /// The scalars of the small tensors whose elements are known one by one.
+    elements: FxHashMap<Value, Values>,
+    /// With `--opaque-constants`, the constant behind each barrier. Shapes may still be read from it.
+    hidden: Option<FxHashMap<Value, Value>>,
+    error: Option<Diagnostic>,
+}
+
+wraps_emit!(Lower);
+
+fn is_check(kind: OpKind) -> bool {
+    (OpKind::ExpectTrue.index()..=OpKind::ExpectClose.index()).contains(&kind.index())
+}
+
+fn needs_lowering(function: &Function, opaque_constants: bool) -> bool {
+    let is_source_type = |ty: &Type| matches!(ty, Type::Tensor(..) | Type::Tuple(_) | Type::Token);
+    let mut found = function.signature.inputs.iter().chain(&function.signature.outputs).any(is_source_type);
+    let mut is_flow = false;
+    function.walk(function.body, &mut |op| {
+        is_flow |= is_stage(op) || matches!(op.kind, OpKind::FlowDispatch | OpKind::Reshape);
+        found |= op.kind.is_stablehlo() || is_check(op.kind) || op.kind == OpKind::UnfoldableConstant;
+        found |= op.results.iter().any(|value| function.ty(value).is_tensor())
+            || opaque_constants && op.kind == OpKind::Constant;
+    });
+    found && !is_flow
+}
+
+/// `None` if `function` has nothing to lower. `opaque_constants` hides every constant that is not a shape.
+pub fn to_flow(function: &Function, opaque_constants: bool) -> Result<Option<Function>> {
+    if function.kind.is_kernel() || !needs_lowering(function, opaque_constants) {
+        return Ok(None);
+    }
+    let header = boundary::header(function);
+    if function.is_declaration() {
+        return Ok(Some(header));
+    }
+    let mut lower = Lower {
+        emit: Emit::new(header),
+        from: Translator::new(function),
+        nesting: 0,
+        on_host: false,
+        elements: FxHashMap::default(),
+        hidden: opaque_constants.then(FxHashMap::default),
+        error: None,
+    };
+    let args = lower.args();
+    lower.receive_from_abi(function.entry(function.body).args.iter().copied(), &args);
+    lower.translate_body();
+    lower.error.map_or(Ok(Some(lower.emit.finish())), Err)
+}
+
+impl<'a> Translate<'a> for Lower<'a> {
+    fn translator(&self) -> &Translator<'a> {
+        &self.from
+    }
+
+    fn translator_mut(&mut self) -> &mut Translator<'a> {
+        &mut self.from
+    }
+
+    fn convert_type(&self, ty: Type) -> Types {
+        boundary::part_types(ty)
+            .into_iter()
+            .map(|ty| if self.crosses_as_scalar(ty) { ty.element().into() } else { ty })
+            .collect()
+    }
+
+    fn send(&mut self, old: Value) -> Values {
+        let (parts, types) = (Values::from(self.parts(old)), boundary::part_types(self.source().ty(old)));
+        let send = |(part, ty)| if self.crosses_as_scalar(ty) { self.read(part, &[]) } else { self.retype(part, ty) };
+        parts.into_iter().zip(types).map(send).collect()
+    }
+
+    fn receive(&mut self, old: Value, parts: &[Value]) {
+        let types = boundary::part_types(self.source().ty(old));
+        let receive =
+            |(&part, ty): (&Value, Type)| if self.crosses_as_scalar(ty) { self.tensor_of(&[part], &[]) } else { part };
+        let parts: Values = parts.iter().zip(types).map(receive).collect();
+        self.set(old, &parts);
+    }
+
+    fn translate(&mut self, op: &'a Op) {
+        let on_host = self.is_shape_arithmetic(op);
+        let outer = std::mem::replace(&mut self.on_host, on_host);
+        match self.lower(op) {
+            Ok(Some(parts)) => self.set_results(op, &parts),
+            Ok(None) => {}
+            Err(message) => {
+                self.error.get_or_insert(Diagnostic::new(op.loc, format!("`{}`: {message}", op.kind.name())));
+                // Stand-ins let the rest of the function be built, to be thrown away.
+                let types = self.convert_types(op.results.iter());
+                let results = self.push(Op::new(OpKind::Barrier, &[]), &types);
+                self.receive_all(op.results.iter(), &results);
+            }
+        }
+        self.on_host = outer;
+    }
+}
+
+impl<'a> Lower<'a> {
+    /// The parts of the results of `op`, unless it has set them itself.
+    fn lower(&mut self, op: &'a Op) -> Result<Option<Values>, String> {
+        use OpKind::*;
+        let source = self.source();
+        let gives_tensor = op.results.iter().next().is_some_and(|value| source.ty(value).is_tensor());
+        let needs_memory = matches!(
+            op.kind,
+            HloScatter
+                | HloSort
+                | HloTopK
+                | HloSelectAndScatter
+                | HloDynamicUpdateSlice
+                | Call
+                | HloCustomCall
+                | HloComposite
+        );
+        if self.nesting > 0 && needs_memory {
+            return Err("this cannot run inside a region that is applied to each element".into());
+        }
+        Ok(Some(match op.kind {
+            HloConstant | Constant | UnfoldableConstant => self.constant_op(op),
+            Call | HloComposite | Return | GlobalLoad | GlobalStore => return self.abi_op(op).map(|()| None),
+            HloWhile | HloIf | HloCase => return self.control_flow(op).map(|()| None),
+            HloCustomCall => return self.custom_call(op),
+            HloOptimizationBarrier | HloTuple | HloAfterAll | HloSharding => self.get_all(&op.operands),
+            HloGetTupleElement => self.tuple_member(op),
+            HloGetDimensionSize => self.dimension_size(op),
+            HloMap => self.map_op(op),
+            HloIota | HloDynamicIota => self.iota(op),
+            HloBroadcastInDim | HloDynamicBroadcastInDim | HloBroadcast => self.broadcast(op),
+            HloReshape | HloDynamicReshape => self.reshape(op),
+            HloTranspose => self.transpose(op),
+            HloReverse => self.reverse(op),
+            HloSlice | HloRealDynamicSlice => self.slice(op),
+            HloConcatenate => self.concatenate(op),
+            HloPad | HloDynamicPad => self.pad(op),
+            HloBitcastConvert => self.bitcast(op),
+            HloDynamicSlice => self.dynamic_slice(op),
+            HloDynamicUpdateSlice => self.dynamic_update_slice(op),
+            HloGather | HloDynamicGather => self.gather(op),
+            HloScatter => self.scatter(op),
+            HloReduce => self.reduce_op(op),
+            HloReduceWindow => self.reduce_window(op),
+            HloSelectAndScatter => self.select_and_scatter(op),
+            HloSort => self.sort(op),
+            HloTopK => self.top_k(op),
+            HloDot | HloDotGeneral => self.dot(op),
+            HloConvolution | HloDynamicConv => self.convolution(op),
+            HloFft | HloCholesky | HloTriangularSolve | HloRngBitGenerator => {
+                return Err("this op is not supported".into());
+            }
+            TensorExtract | TensorInsert | TensorFromElements | TensorSplat | TensorEmpty | TensorDim | TensorCast => {
+                self.tensor_op(op)?
+            }
+            kind if is_check(kind) => self.check_op(op),
+            Select if source.ty(op.operands[0]).is_scalar() && gives_tensor => self.select_whole(op),
+            kind if kind.is_stablehlo() || kind.is_elementwise() && gives_tensor => self.elementwise(op)?,
+            _ => {
+                self.copy(op);
+                return Ok(None);
+            }
+        }))
+    }
+
+    fn set_results(&mut self, op: &Op, mut parts: &[Value]) {
+        for result in op.results.iter() {
+            let types = boundary::part_types(self.source().ty(result));
+            let refined: Values = parts.iter().zip(&types).map(|(&part, &ty)| self.refine(part, ty)).collect();
+            self.set(result, &refined);
+            parts = &parts[types.len()..];
+        }
+    }
+
+    /// The source's element type of a value, with its sign.
+    fn element(&self, old: Value) -> Element {
+        self.source().ty(old).element()
+    }
+
+    /// The real tensors of an operand.
+    fn planes(&self, old: Value) -> Values {
+        self.parts(old).into()
+    }
+
+    fn nested<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+        self.nesting += 1;
+        let built = build(self);
+        self.nesting -= 1;
+        built
+    }
+
+    /// Tensors of `extents` whose elements `body` gives.
+    fn map(&mut self, extents: &[Value], mut body: impl FnMut(&mut Self, &[Value]) -> Values) -> Values {
+        if self.nesting > 0 && extents.is_empty() {
+            return body(self, &[]).into_iter().map(|scalar| self.tensor_of(&[scalar], &[])).collect();
+        }
+        if let Some(tensor) = self.map_on_host(extents, &mut body) {
+            return Values::from_elem(tensor, 1);
+        }
+        let (region, scalars) = self.nested(|this| this.over(extents, Border::Closed, body));
+        let types: Types = scalars.iter().map(|scalar| self.tensor_type(scalar.element(), extents)).collect();
+        self.push(Op::new(OpKind::Map, extents).with_regions(&[region]), &types)
+    }
+
+    fn read(&mut self, tensor: Value, index: &[Value]) -> Value {
+        let position = index.iter().try_fold(0, |sum, &at| Some(sum + self.constant_int(at)?));
+        let known = self.elements.get(&tensor).zip(position).and_then(|(elements, at)| elements.get(at as usize));
+        known.copied().unwrap_or_else(|| self.extract(tensor, index))
+    }
+
+    fn read_all(&mut self, tensors: &[Value], index: &[Value]) -> Values {
+        tensors.iter().map(|&tensor| self.read(tensor, index)).collect()
+    }
+
+    /// Applies a region of the source, whose arguments and results are tensors of rank 0, to scalars.
+    fn apply_to_scalars(&mut self, region: RegionId, scalars: &[Value]) -> Values {
+        self.nested(|this| {
+            this.receive_all(this.source().entry(region).args.iter().copied(), scalars);
+            let yielded = this.translate_inline(region);
+            this.send_all(yielded)
+        })
+    }
+}

@@ -1,0 +1,273 @@
+//! States a Flow kernel as nests of scalar loads and stores at flat indices.
+
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+use weir_dialects::{DYNAMIC, Function, FunctionKind, Key, Op, OpKind, RegionId, Signature, Type, Value, Values};
+
+use crate::emit::{Border, Control, Emit, Range, Translate, Translator, wraps_emit};
+use crate::flow::{extents, is_only_written};
+use crate::prune::is_stage;
+
+/// A tensor's parts are its memory and the dimensions that the memory holds: for a tensor that the kernel keeps to
+/// itself, only those inside the shared loops.
+pub(super) struct Bufferize<'a> {
+    emit: Emit,
+    from: Translator<'a>,
+    /// The bindings of each result of the kernel.
+    pub outputs: FxHashMap<Value, Values>,
+}
+
+wraps_emit!(Bufferize);
+
+/// The most parts that a dispatch is divided into.
+const MOST_PARTS: i64 = 1 << 16;
+
+/// The kernel, and the range of each of its values.
+pub(super) fn bufferize(kernel: &Function) -> (Function, Vec<Range>) {
+    let (entry, results) = (kernel.entry(kernel.body), kernel.yielded(kernel.body));
+    let (tensors, scalars): (Values, Values) = entry.args.iter().copied().partition(|&arg| kernel.ty(arg).is_tensor());
+    let fresh: Values = results.iter().copied().filter(|&result| !is_tied(kernel, result)).collect();
+    let bindings = tensors.iter().chain(&fresh).map(|&tensor| Type::memref(kernel.ty(tensor).element(), &[DYNAMIC]));
+    let inputs = [Type::INDEX; 2].into_iter().chain(kernel.types(scalars.iter().copied())).chain(bindings).collect();
+    let header = Function::new(kernel.name.clone(), FunctionKind::HalKernel, Signature { inputs, outputs: Vec::new() });
+    let mut pass = Bufferize { emit: Emit::new(header), from: Translator::new(kernel), outputs: FxHashMap::default() };
+
+    let args = pass.args();
+    pass.assume(args[0], Range { low: 0, high: MOST_PARTS - 1 });
+    pass.assume(args[1], Range { low: 1, high: MOST_PARTS });
+    pass.set_each(scalars.iter().copied(), &args[2..]);
+    let (memories, outputs) = args[2 + scalars.len()..].split_at(tensors.len());
+    for (&tensor, &memory) in tensors.iter().zip(memories) {
+        let dims = pass.indices(kernel.ty(tensor).dims());
+        pass.set(tensor, &[&[memory], &dims[..]].concat());
+    }
+    fresh.iter().zip(outputs).for_each(|(&result, &memory)| pass.outputs.entry(result).or_default().push(memory));
+    kernel.walk(kernel.body, &mut |op| {
+        let sizes = match op.kind {
+            OpKind::Reshape => &op.operands[1..],
+            OpKind::Reduce | OpKind::Contract | OpKind::Map | OpKind::Update | OpKind::Scan => extents(kernel, op),
+            _ => &[],
+        };
+        sizes
+            .iter()
+            .filter(|size| scalars.contains(size))
+            .for_each(|&size| pass.emit.assume(pass.get(size), Range::DIMENSION));
+    });
+
+    let ops = || kernel.ops(kernel[kernel.body].blocks[0]);
+    let (stages, shared): (Vec<_>, _) =
+        (ops().filter(|op| is_stage(op)).collect(), kernel.attrs.int(Key::Shared) as usize);
+    pass.translate_ops(ops().filter(|op| !is_stage(op) && !op.kind.is_terminator()));
+    stages.iter().for_each(|stage| pass.give_memory(stage, shared));
+    if shared == 0 {
+        pass.translate_ops(stages.into_iter());
+    } else {
+        let outer = pass.get_all(&stages[0].operands[..shared]);
+        pass.parallel(&outer, |pass, row| stages.iter().for_each(|stage| pass.map(stage, row)));
+    }
+    pass.effect(OpKind::Return, &[]);
+    pass.emit.finish_with_ranges()
+}
+
+fn is_tied(kernel: &Function, result: Value) -> bool {
+    let update = kernel.producer(result).filter(|op| op.kind == OpKind::Update);
+    update.is_some_and(|op| op.results.position(result).is_some_and(|at| is_only_written(kernel, op, op.operands[at])))
+}
+
+impl<'a> Translate<'a> for Bufferize<'a> {
+    fn translator(&self) -> &Translator<'a> {
+        &self.from
+    }
+
+    fn translator_mut(&mut self) -> &mut Translator<'a> {
+        &mut self.from
+    }
+
+    fn translate(&mut self, op: &'a Op) {
+        match op.kind {
+            OpKind::Reshape => {
+                self.set(op.result(), &[&[self.get(op.operands[0])], &self.get_all(&op.operands[1..])[..]].concat())
+            }
+            OpKind::TensorExtract => {
+                let address = self.address(op.operands[0], &self.get_all(&op.operands[1..]));
+                let ty = self.source().ty(op.result());
+                let element = self.typed(OpKind::Load, &address, ty);
+                self.set(op.result(), &[element]);
+            }
+            OpKind::Map => self.map(op, &[]),
+            OpKind::Update => self.update(op),
+            OpKind::Scan => self.scan(op),
+            OpKind::Sort => self.sort(op),
+            OpKind::Reduce | OpKind::Contract => self.reduction(op),
+            _ => self.copy(op),
+        }
+    }
+}
+
+impl<'a> Bufferize<'a> {
+    fn give_memory(&mut self, stage: &'a Op, shared: usize) {
+        let source = self.source();
+        for (position, result) in stage.results.iter().enumerate() {
+            let mut parts = match stage.kind {
+                OpKind::Update | OpKind::Sort => Values::from(self.parts(stage.operands[position])),
+                _ => [self.index(0)].into_iter().chain(self.get_all(extents(source, stage))).collect(),
+            };
+            if let Some(bindings) = self.outputs.get(&result) {
+                parts[0] = bindings[0];
+            } else if stage.kind != OpKind::Update {
+                parts.drain(1..=shared);
+                let row = self.tensor_type(source.ty(result).element(), &parts[1..]);
+                let ty =
+                    Type::memref(row.element(), &[row.count().expect("a kernel keeps only static tensors to itself")]);
+                parts[0] = self.push(Op::new(OpKind::Alloca, &[]), &[ty])[0];
+            }
+            self.set(result, &parts);
+        }
+    }
+
+    /// The memory of `tensor`, and the position in it of the element at `index`.
+    pub(super) fn address(&mut self, tensor: Value, index: &[Value]) -> [Value; 2] {
+        let parts = Values::from(self.parts(tensor));
+        [parts[0], self.flatten(&index[index.len() + 1 - parts.len()..], &parts[1..])]
+    }
+
+    /// A load of memory that the nest also writes.
+    pub(super) fn load_now(&mut self, address: [Value; 2]) -> Value {
+        let ty = self.ty(address[0]).element().into();
+        self.push(Op::new(OpKind::Load, &address), &[ty])[0]
+    }
+
+    pub(super) fn store(&mut self, value: Value, [memory, position]: [Value; 2]) {
+        self.effect(OpKind::Store, &[value, memory, position]);
+    }
+
+    fn store_results(&mut self, op: &Op, index: &[Value], values: &[Value]) {
+        for (result, &value) in op.results.iter().zip(values) {
+            let address = self.address(result, index);
+            self.store(value, address);
+        }
+    }
+
+    pub(super) fn parallel(&mut self, extents: &[Value], body: impl FnOnce(&mut Self, &[Value])) {
+        if extents.iter().all(|&extent| self.constant_int(extent) != Some(0)) {
+            let (region, _) = self.over(extents, Border::Guard, |this, index| {
+                body(this, index);
+                Values::new()
+            });
+            self.push(Op::new(OpKind::Parallel, extents).with_regions(&[region]), &[]);
+        }
+    }
+
+    /// For each counter of `region` from `first` on, its extent as factors. Where the body divides a counter by a
+    /// constant, as after a reshape, it becomes two counters, and its indices are linear again.
+    fn factors(&mut self, region: RegionId, first: usize, extents: &[Value]) -> Vec<Values> {
+        let source = self.source();
+        let mut divisors = vec![Vec::new(); extents.len()];
+        source.walk(region, &mut |op| {
+            if let OpKind::DivUI | OpKind::RemUI = op.kind {
+                let (mut dividend, mut divisor) = (op.operands[0], source.constant_int(op.operands[1]).unwrap_or(0));
+                if let Some(inner) = source.producer(dividend).filter(|inner| inner.kind == OpKind::DivUI) {
+                    (dividend, divisor) = (
+                        inner.operands[0],
+                        divisor.saturating_mul(source.constant_int(inner.operands[1]).unwrap_or(0)),
+                    );
+                }
+                let axis = source.entry(region).args[first..].iter().position(|&arg| arg == dividend);
+                axis.into_iter().for_each(|axis| divisors[axis].push(divisor));
+            }
+        });
+        let split = |(&extent, mut divisors): (&Value, Vec<i64>)| {
+            let Some(mut rest) = self.constant_int(extent) else { return smallvec![extent] };
+            divisors.sort_unstable_by(|a, b| b.cmp(a));
+            let mut factors = Values::new();
+            for divisor in divisors {
+                if 1 < divisor && divisor < rest && rest % divisor == 0 {
+                    factors.push(self.index(rest / divisor));
+                    rest = divisor;
+                }
+            }
+            factors.push(self.index(rest));
+            factors
+        };
+        extents.iter().zip(divisors).map(split).collect()
+    }
+
+    /// The counters that `factors` divided, from their pieces.
+    fn rejoin(&mut self, factors: &[Values], mut pieces: &[Value]) -> Values {
+        let join = |extents: &Values| {
+            let own = pieces.split_off(..extents.len()).expect("a piece for each factor");
+            self.flatten(own, extents)
+        };
+        factors.iter().map(join).collect()
+    }
+
+    fn map(&mut self, op: &'a Op, row: &[Value]) {
+        self.loc = op.loc;
+        let factors = self.factors(op.regions[0], row.len(), &self.get_all(&op.operands[row.len()..]));
+        self.parallel(&factors.concat(), |this, pieces| {
+            let index = [row, &this.rejoin(&factors, pieces)].concat();
+            let values = this.apply(op.regions[0], &index);
+            this.store_results(op, &index, &values);
+        });
+    }
+
+    fn reduction(&mut self, op: &'a Op) {
+        let extents = self.get_all(extents(self.source(), op));
+        let (factors, initial) =
+            (self.factors(op.regions[0], 0, &extents), self.get_all(&op.operands[extents.len()..]));
+        let mut copy = Op::new(op.kind, &[factors.concat(), initial.to_vec()].concat());
+        let (terms, types) = self.over(&factors.concat(), Border::Guard, |this, pieces| {
+            let index = this.rejoin(&factors, pieces);
+            this.apply(op.regions[0], &index)
+        });
+        copy.regions.push(terms);
+        if let Some(&combiner) = op.regions.get(1) {
+            copy.regions.push(self.pairwise(&types, |this, a, b| this.apply(combiner, &[a, b].concat())));
+        }
+        let results = self.push(copy, &types[..op.results.len()]);
+        self.set_each(op.results.iter(), &results);
+    }
+
+    fn update(&mut self, op: &'a Op) {
+        let (source, count) = (self.source(), op.results.len());
+        for (result, &target) in op.results.iter().zip(&op.operands).filter(|(result, _)| !is_tied(source, *result)) {
+            let (dims, memories) = (Values::from(&self.parts(target)[1..]), [self.get(target), self.get(result)]);
+            let size = self.product(&dims);
+            self.parallel(&[size], |this, at| {
+                let element = this.load_now([memories[0], at[0]]);
+                this.store(element, [memories[1], at[0]]);
+            });
+        }
+        let extents = self.get_all(extents(source, op));
+        let (in_order, any_order) = extents.split_at(op.attrs.int(Key::Serial) as usize);
+        self.for_box(in_order, &[], |this, outer| {
+            this.parallel(any_order, |this, inner| {
+                let yielded = this.apply(op.regions[0], &[outer, inner].concat());
+                let (index, new) = yielded[1..].split_at(yielded.len() - 1 - count);
+                this.when(yielded[0], |this| {
+                    let addresses: Vec<_> = op.results.iter().map(|result| this.address(result, index)).collect();
+                    let old: Values = addresses.into_iter().map(|address| this.load_now(address)).collect();
+                    let combined = this.apply(op.regions[1], &[&old[..], new].concat());
+                    this.store_results(op, index, &combined);
+                });
+            });
+        });
+    }
+
+    fn scan(&mut self, op: &'a Op) {
+        let mut rows = self.get_all(extents(self.source(), op));
+        let (initial, axis) = (self.get_all(&op.operands[rows.len()..]), op.attrs.int(Key::Dimension) as usize);
+        let bounds = [self.index(0), rows.remove(axis)];
+        self.parallel(&rows, |this, row| {
+            this.fold_loop(bounds, 1, &initial, |this, step, so_far| {
+                let last = this.affine(bounds[1], 1, -1);
+                let mut index = Values::from(row);
+                index.insert(axis, if op.attrs.flag(Key::Reverse) { this.sub(last, step) } else { step });
+                let next = this.apply(op.regions[0], &index);
+                let combined = this.apply(op.regions[1], &[so_far, &next].concat());
+                this.store_results(op, &index, &combined);
+                combined
+            });
+        });
+    }
+}

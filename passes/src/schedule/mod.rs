@@ -1,0 +1,86 @@
+//! Turns a Flow kernel into loops over vectors and memory.
+//!
+//! [`bufferize`] states each stage as a `hal.parallel` nest of scalar loads and stores at flat indices. [`Schedule`]
+//! then picks an order for each nest from the strides of those indices, and evaluates its body a vector at a time.
+
+mod bufferize;
+mod contract;
+mod lanes;
+mod nest;
+mod reduce;
+mod sort;
+mod strides;
+mod tiles;
+
+use weir_dialects::{Function, FunctionKind, Key, Op, OpKind, Value};
+
+use crate::emit::{Emit, Range, Translate, Translator, wraps_emit};
+use lanes::Lanes;
+
+/// What a schedule needs to know of its device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Machine {
+    pub vector_bytes: u32,
+    pub vector_registers: u32,
+}
+
+struct Schedule<'a> {
+    emit: Emit,
+    from: Translator<'a>,
+    /// Of the values of the source.
+    ranges: Vec<Range>,
+    machine: Machine,
+    /// Which part of how many this run of the kernel is, until a nest has divided its work by them.
+    share: Option<[Value; 2]>,
+    lanes: Lanes,
+    /// The memory that the nest at hand writes. Any other stays as it is throughout the nest.
+    written: Vec<Value>,
+    /// While an epilogue is built, the memory and the position of the sums that stand for the contraction.
+    sums: Option<[Value; 2]>,
+}
+
+wraps_emit!(Schedule);
+
+/// `None` if `kernel` is no Flow kernel.
+pub fn schedule(kernel: &Function, machine: Machine) -> Option<Function> {
+    if kernel.kind != FunctionKind::FlowKernel {
+        return None;
+    }
+    let (flat, ranges) = bufferize::bufferize(kernel);
+    let mut header = flat.header();
+    header.attrs = Default::default();
+    let (emit, from) = (Emit::new(header), Translator::new(&flat));
+    let mut schedule =
+        Schedule { emit, from, ranges, machine, share: None, lanes: Lanes::ONE, written: Vec::new(), sums: None };
+    let args = schedule.args();
+    for (&old, &new) in flat.entry(flat.body).args.iter().zip(&args) {
+        schedule.emit.assume(new, schedule.ranges[old.index()]);
+        schedule.set(old, &[new]);
+    }
+    schedule.share = (!kernel.attrs.flag(Key::Serial)).then_some([args[0], args[1]]);
+    schedule.translate_body();
+    Some(schedule.emit.finish())
+}
+
+impl<'a> Translate<'a> for Schedule<'a> {
+    fn translator(&self) -> &Translator<'a> {
+        &self.from
+    }
+
+    fn translator_mut(&mut self) -> &mut Translator<'a> {
+        &mut self.from
+    }
+
+    fn translate(&mut self, op: &'a Op) {
+        match op.kind {
+            OpKind::Parallel => self.nest(op),
+            OpKind::Reduce | OpKind::Contract => self.reduction(op),
+            OpKind::Load => self.load(op),
+            OpKind::Store => self.store(op),
+            OpKind::If => self.conditional(op),
+            OpKind::For => self.counted_loop(op),
+            _ if op.operands.iter().all(|&operand| self.is_uniform(operand)) => self.copy(op),
+            _ => self.lanewise(op),
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! The map schedule: vectors along the best axis, loops over the rest, and a share of those for each thread.
+//!
+//! A nest that holds other nests gets plain loops, and they get vectors: that is the rows schedule.
+
+use weir_dialects::{Op, OpKind, Value, Values};
+
+use super::Schedule;
+use super::lanes::Lanes;
+use super::strides::{Axis, Strides, useful_lanes};
+use crate::emit::{Control, Range, Translate};
+use crate::flow::op_cost;
+
+/// Work is divided into at least this many items where it can be, so that threads get even shares.
+const ENOUGH_ITEMS: i64 = 64;
+/// A loop of less work than this, in simple arithmetic ops, is not worth the code of unrolling.
+const WORTH_UNROLLING: f64 = 4096.0;
+
+/// How the innermost loop takes its steps.
+#[derive(Clone, Copy)]
+pub(super) struct Stepping {
+    /// The lanes of one register.
+    pub lanes: u32,
+    /// The registers that a step of the main loop fills.
+    pub unroll: u32,
+    /// Whether the last step may go back over elements that are done, and so needs no mask.
+    pub may_overlap: bool,
+}
+
+impl Stepping {
+    pub fn width(self) -> i64 {
+        (self.lanes * self.unroll).into()
+    }
+}
+
+impl<'a> Schedule<'a> {
+    pub(super) fn nest(&mut self, op: &'a Op) {
+        let source = self.source();
+        let (mut written, mut rereads) = (Vec::new(), false);
+        source.walk(op.regions[0], &mut |op| written.extend(op.operands.get(1).filter(|_| op.kind == OpKind::Store)));
+        source.walk(op.regions[0], &mut |op| rereads |= op.kind == OpKind::Load && written.contains(&op.operands[0]));
+        let outer = (std::mem::replace(&mut self.written, written), self.share.take());
+        self.enter_fence();
+        let strides = Strides::new(source, op);
+        let mut axes = strides.axes(op);
+        self.zero_counters(op);
+        if !self.contraction(op, &strides, &axes, outer.1) {
+            let lanes = self.register_lanes(&strides);
+            let along = self.best_axis(op, &strides, &axes, lanes).map(|(at, cost)| {
+                let work = cost * axes.iter().map(|axis| axis.typical_size() as f64).product::<f64>();
+                let axis = axes.remove(at);
+                let stepping = Stepping { lanes, unroll: self.unroll(op, &axis, lanes, work), may_overlap: !rereads };
+                (axis, stepping)
+            });
+            self.share_out(
+                &axes,
+                along.as_ref().map(|(axis, stepping)| (axis, stepping.width())),
+                outer.1,
+                |this, bounds| match &along {
+                    Some((axis, stepping)) => {
+                        this.lane_loop(axis, bounds, *stepping, |this, _| _ = this.translate_inline(op.regions[0]))
+                    }
+                    None => _ = this.translate_inline(op.regions[0]),
+                },
+            );
+        }
+        self.leave_block();
+        (self.written, self.share) = outer;
+    }
+
+    /// A counter that no loop sets is zero.
+    pub(super) fn zero_counters(&mut self, op: &Op) {
+        let zero = self.index(0);
+        self.source().entry(op.regions[0]).args.iter().for_each(|&counter| self.set(counter, &[zero]));
+    }
+
+    /// Narrow elements are mostly computed in 32 bits.
+    pub(super) fn register_lanes(&self, strides: &Strides) -> u32 {
+        self.machine.vector_bytes / strides.widest.max(4)
+    }
+
+    /// The axis along which vectors cost least, and that cost in simple ops for each element; `None` if scalars cost less.
+    pub(super) fn best_axis(&self, op: &Op, strides: &Strides, axes: &[Axis], lanes: u32) -> Option<(usize, f64)> {
+        let scalar = strides.cost(op.regions[0], None, &|reduction| self.reduction_plan(reduction, strides).1);
+        let cost = |axis: &Axis| {
+            let partial = if axis.typical_size() < lanes.into() { 4.0 } else { 0.0 };
+            (self.vertical_cost(op, strides, axis, lanes) + partial) / useful_lanes(axis, lanes)
+        };
+        let best = axes.iter().map(cost).enumerate().rev().min_by(|a, b| a.1.total_cmp(&b.1));
+        best.filter(|best| best.1 < scalar && strides.can_vectorize).map(|(at, cost)| (at, cost * f64::from(lanes)))
+    }
+
+    fn vertical_cost(&self, op: &Op, strides: &Strides, axis: &Axis, lanes: u32) -> f64 {
+        strides.cost(op.regions[0], Some((axis, lanes)), &|reduction| {
+            let terms: f64 = crate::flow::extents(self.source(), reduction)
+                .iter()
+                .map(|&extent| self.source().constant_int(extent).unwrap_or(1000) as f64)
+                .product();
+            terms * (1.0 + self.vertical_cost(reduction, strides, axis, lanes))
+        })
+    }
+
+    /// Enough registers at once to hide the latency of each op, and no more code than that takes.
+    fn unroll(&self, op: &Op, axis: &Axis, lanes: u32, work: f64) -> u32 {
+        let (mut code, mut carried) = (0.0, 0);
+        self.source().walk(op.regions[0], &mut |op| {
+            code += op_cost(op.kind);
+            carried +=
+                if matches!(op.kind, OpKind::Reduce | OpKind::Contract | OpKind::For) { op.results.len() } else { 0 };
+        });
+        let most = match (carried, code as u32) {
+            _ if work < WORTH_UNROLLING => 1,
+            (1, ..24) => 8,
+            (1..3, _) | (0, ..16) => 4,
+            (_, ..128) => 2,
+            _ => 1,
+        };
+        let registers = (axis.typical_size() / i64::from(lanes)).clamp(1, most) as u32;
+        1 << registers.ilog2()
+    }
+
+    pub(super) fn extent(&mut self, axis: &Axis) -> Value {
+        let factors = self.get_all(&axis.factors);
+        self.product(&factors)
+    }
+
+    pub(super) fn extents(&mut self, axes: &[Axis]) -> Values {
+        axes.iter().map(|axis| self.extent(axis)).collect()
+    }
+
+    pub(super) fn set_counters(&mut self, axes: &[Axis], index: &[Value]) {
+        self.set_each(axes.iter().map(|axis| axis.counter), index);
+    }
+
+    /// The range of `count` items that falls to one part of several.
+    pub(super) fn items_of(&mut self, count: Value, share: Option<[Value; 2]>) -> [Value; 2] {
+        let Some([part, parts]) = share else { return [self.index(0), count] };
+        [0, 1].map(|next| {
+            let part = self.affine(part, 1, next);
+            let scaled = self.mul(part, count);
+            let (bound, high) = (self.div(scaled, parts), self.range(count).high);
+            self.assume(bound, Range { low: 0, high });
+            bound
+        })
+    }
+
+    /// Loops over this thread's share of `outer`. `body` gets the bounds of its share of `inner`, which is divided
+    /// only at multiples of its width.
+    pub(super) fn share_out(
+        &mut self,
+        outer: &[Axis],
+        inner: Option<(&Axis, i64)>,
+        share: Option<[Value; 2]>,
+        mut body: impl FnMut(&mut Self, [Value; 2]),
+    ) {
+        let (mut extents, zero) = (self.extents(outer), self.index(0));
+        let (length, width) = inner.map_or((zero, 1), |(axis, width)| (self.extent(axis), width));
+        let mut run = |this: &mut Self, index: &[Value], bounds: [Value; 2]| {
+            this.set_counters(outer, index);
+            body(this, bounds);
+        };
+        if share.is_none() {
+            return self.for_box(&extents, &[], |this, index| run(this, index, [zero, length]));
+        }
+        let steps = self.div_ceil_by(length, width);
+        if outer.is_empty() && inner.is_some() {
+            let bounds = self.items_of(steps, share).map(|step| self.affine(step, width, 0));
+            let end = self.min(bounds[1], length);
+            return run(self, &[], [bounds[0], end]);
+        }
+        let items = |axes: &[Axis]| axes.iter().map(|axis| axis.size.unwrap_or(1)).product::<i64>();
+        let divided = (0..outer.len()).find(|&count| items(&outer[..count]) >= ENOUGH_ITEMS).unwrap_or(outer.len());
+        let mut chunk = None;
+        if let Some((axis, _)) = inner.filter(|_| items(outer) < ENOUGH_ITEMS) {
+            let size =
+                axis.size.map_or(4096, |size| (size / (ENOUGH_ITEMS / items(outer).max(1)) / width).max(4) * width);
+            if axis.size.is_none_or(|whole| whole > size) {
+                chunk = Some(size);
+                extents.push(self.div_ceil_by(length, size));
+            }
+        }
+        let (leading, rest) = extents.split_at(divided + usize::from(chunk.is_some()));
+        let count = self.product(leading);
+        let bounds = self.items_of(count, share);
+        self.for_each(bounds, 1, |this, item| {
+            let index = this.unflatten(item, leading);
+            let bounds = chunk.map_or([zero, length], |size| {
+                let [begin, end] = [0, size].map(|offset| this.affine(index[divided], size, offset));
+                [begin, this.min(end, length)]
+            });
+            this.for_box(rest, &index, |this, index| run(this, index, bounds));
+        });
+    }
+
+    /// Runs `body`, which gets the first lane's index, over `bounds` of `axis`. They are multiples of the width, or its end.
+    pub(super) fn lane_loop(
+        &mut self,
+        axis: &Axis,
+        [begin, end]: [Value; 2],
+        stepping: Stepping,
+        mut body: impl FnMut(&mut Self, Value),
+    ) {
+        let (width, lanes) = (stepping.width(), stepping.lanes);
+        let mut steps = |this: &mut Self, bounds: [Value; 2], count: u32, is_exact: bool| {
+            let last = axis.size.map(|size| size - i64::from(count)).filter(|&last| last >= 0 && stepping.may_overlap);
+            this.for_each(bounds, count.into(), |this, first| {
+                let (first, lanes) = match last {
+                    _ if is_exact => (first, Lanes::all(count)),
+                    Some(last) => (this.at_most(first, last), Lanes::all(count)),
+                    None => (first, this.lanes_until(count, first, end)),
+                };
+                this.across(axis.counter, first, lanes, |this| body(this, first));
+            });
+        };
+        let divides = |count: i64| axis.size.is_some_and(|size| size % count == 0);
+        let overlaps_little =
+            stepping.may_overlap && axis.size.is_some_and(|size| size >= 8 * width || stepping.unroll == 1);
+        if divides(width) || overlaps_little {
+            return steps(self, [begin, end], width as u32, divides(width));
+        }
+        let whole = self.div_by(end, width);
+        let whole = self.affine(whole, width, 0);
+        let middle = self.max(whole, begin);
+        steps(self, [begin, middle], width as u32, true);
+        steps(self, [middle, end], lanes, divides(lanes.into()));
+    }
+}

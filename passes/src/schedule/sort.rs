@@ -1,0 +1,87 @@
+//! A stable merge sort of each row, from the bottom up.
+
+use smallvec::smallvec;
+use weir_dialects::{IntPredicate, Key, Op, OpKind, Value, Values};
+
+use super::bufferize::Bufferize;
+use crate::emit::{Control, Translate};
+
+/// One row of each tensor: the element at `at` is at `start + at * stride` in its memory.
+#[derive(Clone, Copy)]
+struct Row {
+    start: Value,
+    stride: Value,
+}
+
+impl<'a> Bufferize<'a> {
+    pub(super) fn sort(&mut self, op: &'a Op) {
+        let (dims, axis) = (Values::from(&self.parts(op.operands[0])[1..]), op.attrs.int(Key::Dimension) as usize);
+        let inputs: Values = op.operands.iter().map(|&operand| self.get(operand)).collect();
+        let [sorted, spare] =
+            [0, 1].map(|copy| op.results.iter().map(|result| self.outputs[&result][copy]).collect::<Values>());
+        let (mut rows, stride) = (dims.clone(), self.product(&dims[axis + 1..]));
+        let length = std::mem::replace(&mut rows[axis], self.index(1));
+        self.parallel(&rows, |this, index| {
+            let row = Row { start: this.flatten(index, &dims), stride };
+            this.copy_row(row, length, &inputs, &sorted);
+            let [zero, one] = [0, 1].map(|value| this.index(value));
+            let is_before_end = |this: &mut Self, at: &[Value]| this.cmpi(IntPredicate::Slt, at[0], length);
+            this.while_loop(&[one], is_before_end, |this, width| {
+                this.while_loop(&[zero], is_before_end, |this, low| {
+                    let [middle, high] = [1, 2].map(|runs| {
+                        let end = this.add_scaled(low[0], width[0], runs);
+                        this.min(end, length)
+                    });
+                    this.merge(op, row, [low[0], middle, high], &sorted, &spare);
+                    smallvec![high]
+                });
+                this.copy_row(row, length, &spare, &sorted);
+                smallvec![this.affine(width[0], 2, 0)]
+            });
+        });
+    }
+
+    fn position(&mut self, row: Row, at: Value) -> Value {
+        let offset = self.mul(at, row.stride);
+        self.add(row.start, offset)
+    }
+
+    fn load_row(&mut self, row: Row, at: Value, memories: &[Value]) -> Values {
+        let position = self.position(row, at);
+        memories.iter().map(|&memory| self.load_now([memory, position])).collect()
+    }
+
+    fn store_row(&mut self, row: Row, at: Value, memories: &[Value], values: &[Value]) {
+        let position = self.position(row, at);
+        memories.iter().zip(values).for_each(|(&memory, &value)| self.store(value, [memory, position]));
+    }
+
+    fn copy_row(&mut self, row: Row, length: Value, from: &[Value], to: &[Value]) {
+        self.parallel(&[length], |this, at| {
+            let values = this.load_row(row, at[0], from);
+            this.store_row(row, at[0], to, &values);
+        });
+    }
+
+    /// Merges without a branch on the data. A run that is used up reads its last element again, and loses.
+    fn merge(&mut self, op: &'a Op, row: Row, [low, middle, high]: [Value; 3], from: &[Value], to: &[Value]) {
+        self.fold_loop([low, high], 1, &[low, middle], |this, at, next| {
+            let [left, right] = [(next[0], middle), (next[1], high)].map(|(at, end)| {
+                let last = this.affine(end, 1, -1);
+                let at = this.min(at, last);
+                this.load_row(row, at, from)
+            });
+            let precedes = this.apply(op.regions[0], &[&right[..], &left].concat())[0];
+            let (left_is_spent, right_remains) =
+                (this.cmpi(IntPredicate::Sge, next[0], middle), this.cmpi(IntPredicate::Slt, next[1], high));
+            let wins = this.op(OpKind::OrI, &[precedes, left_is_spent]);
+            let takes_right = this.all(&[wins, right_remains]);
+            let chosen: Values =
+                left.iter().zip(&right).map(|(&left, &right)| this.select(takes_right, right, left)).collect();
+            this.store_row(row, at, to, &chosen);
+            let step = this.resize(takes_right, weir_dialects::Element::Index, false);
+            let advanced = this.affine(next[0], 1, 1);
+            smallvec![this.sub(advanced, step), this.add(next[1], step)]
+        });
+    }
+}
