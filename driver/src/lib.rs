@@ -1,1 +1,25 @@
 //! A compiler from StableHLO and MLIR text to fast, exact modules.
+//!
+//! ```
+//! let text = "func.func @main(%x: i32) -> i32 { return %x : i32 }";
+//! let module = weir::Compiler::new("identity.mlir", text, &weir::Options::default()).compile()?;
+//! assert!(weir_format::is_module(&module));
+//! # Ok::<(), weir::Error>(())
+//! ```
+
+mod assemble;
+mod compiler;
+mod database;
+mod error;
+mod files;
+mod options;
+pub mod pipeline;
+mod places;
+
+pub use compiler::{Compiler, Ir};
+pub use error::{Error, Message, Place};
+pub use files::{read_source, source_text, write_atomically};
+pub use options::{Device, Options};
+pub use weir_format::{CpuLevel, Extensions};
+pub use weir_passes::legalize::Demote;
+pub use weir_passes::vm::Banks;

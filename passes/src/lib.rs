@@ -7,9 +7,9 @@ pub mod hal;
 pub mod inline;
 pub mod input;
 pub mod legalize;
-pub mod vm;
 mod prune;
 pub mod schedule;
+pub mod vm;
 
 /// A float sum of no more terms runs in index order and in its element type. A longer one is summed in blocks.
 const SHORT_SUM: i64 = 32;

@@ -1,0 +1,161 @@
+//! One build: warms the queries of all items in parallel, gathers their faults, and links.
+//!
+//! A thread that is forked inside a query records no dependencies, so all forking is done here, outside any.
+
+use std::sync::{Arc, LazyLock};
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use salsa::plumbing::{AsId, FromId};
+use weir_dialects::{Function, FunctionKind, Loc, Symbol};
+use weir_format::Image;
+use weir_targets::link;
+
+use crate::Message;
+use crate::database::{
+    Database, HostCode, Item, Kernel, Source, flow, header, host_code, items, kernel_code, layout, parsed, type_errors,
+};
+use crate::places::{Fault, Places, kernel_loc, origins};
+
+/// Passes recurse as deep as the limits on nesting allow, which a caller's own stack may not.
+static THREADS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
+    let threads =
+        rayon::ThreadPoolBuilder::new().stack_size(256 << 20).thread_name(|number| format!("weir-compile-{number}"));
+    threads.build().expect("threads to compile on")
+});
+
+/// Runs `work` on one of the compiler's threads, with its own handle on the database.
+pub(crate) fn on_threads<T: Send>(db: &Database, work: impl FnOnce(&Database) -> T + Send) -> T {
+    let db = db.clone();
+    THREADS.install(move || work(&db))
+}
+
+/// Calls `query` on each of `keys`, on all threads.
+fn warm<K: AsId>(db: &Database, keys: &[K], query: impl Fn(&Database, salsa::Id) + Sync) {
+    let ids: Vec<_> = keys.iter().map(AsId::as_id).collect();
+    ids.into_par_iter().for_each_with(db.clone(), |db, id| query(db, id));
+}
+
+/// The faults of syntax in the whole file, and of types in the items that are `wanted`.
+pub(crate) fn check(db: &Database, source: Source, wanted: impl Fn(Item) -> bool) -> Vec<Message> {
+    let (places, items, layout) = (Places::new(db, source), items(db, source), layout(db, source));
+    warm(db, &items.list, |db, id| _ = type_errors(db, Item::from_id(id)));
+    let mut messages: Vec<_> =
+        layout.errors.iter().map(|error| places.message(&error.message, error.span.clone())).collect();
+    for (position, (&item, found)) in items.list.iter().zip(&layout.items).enumerate() {
+        let start = found.span.start;
+        messages.extend(
+            parsed(db, item)
+                .errors
+                .iter()
+                .map(|error| places.message(&error.message, start + error.span.start..start + error.span.end)),
+        );
+        let at = |loc| places.span_in(position, loc).unwrap_or(start..start);
+        if items.positions[&found.name] != position && header(db, item).is_some() {
+            messages.push(places.message(&format!("@{} is defined twice", found.name), at(Loc(0))));
+        }
+        messages.extend(
+            type_errors(db, item)
+                .iter()
+                .filter(|_| wanted(item))
+                .map(|error| places.message(&error.message, at(error.loc))),
+        );
+    }
+    messages.sort_by_key(|message| message.place.span.start);
+    messages
+}
+
+/// Whether an item is in the module even if nothing names it. With an `entry`, no other function is.
+pub(crate) fn is_root(header: &Function, entry: Option<&str>) -> bool {
+    header.kind == FunctionKind::Initializer || entry.map_or(header.public, |entry| *header.name == *entry)
+}
+
+/// The items that the roots lead to, in the order of the text.
+fn reachable<'db>(db: &'db Database, source: Source, entry: Option<&str>) -> Vec<Item<'db>> {
+    let all = &items(db, source).list;
+    let mut wave: Vec<_> =
+        all.iter().copied().filter(|&item| header(db, item).is_some_and(|header| is_root(&header, entry))).collect();
+    let mut seen: FxHashSet<_> = wave.iter().copied().collect();
+    while !wave.is_empty() {
+        warm(db, &wave, |db, id| _ = flow(db, Item::from_id(id)));
+        let named = wave.iter().filter_map(|&item| flow(db, item).as_ref().ok()).flat_map(|unit| &unit.references);
+        wave = named.copied().filter(|&item| seen.insert(item)).collect();
+    }
+    all.iter().copied().filter(|item| seen.contains(item)).collect()
+}
+
+/// Compiles and links, and hands the module to `finish`.
+pub(crate) fn build<T>(
+    db: &Database,
+    source: Source,
+    file: &Arc<str>,
+    entry: Option<&str>,
+    finish: impl FnOnce(&Image) -> T,
+) -> Result<T, Vec<Message>> {
+    let mut messages = check(db, source, |_| entry.is_none());
+    if !messages.is_empty() {
+        return Err(messages);
+    }
+    let (places, needed) = (Places::new(db, source), reachable(db, source, entry));
+    let units = || needed.iter().filter_map(|&item| flow(db, item).as_ref().ok());
+    let mut hosts_of = FxHashMap::<&Symbol, &Function>::default();
+    let mut kernels = Vec::new();
+    for (unit, &kernel) in units().flat_map(|unit| unit.kernels.iter().map(move |kernel| (unit, kernel))) {
+        hosts_of.entry(&kernel.function(db).name).or_insert_with(|| {
+            kernels.push(kernel);
+            &unit.function
+        });
+    }
+    let hosts: Vec<_> = needed
+        .iter()
+        .copied()
+        .filter(|&item| header(db, item).is_some_and(|header| !header.kind.is_kernel()))
+        .collect();
+    let jobs: Vec<_> = hosts
+        .iter()
+        .map(|item| (true, item.as_id()))
+        .chain(kernels.iter().map(|kernel| (false, kernel.as_id())))
+        .collect();
+    jobs.into_iter().par_bridge().for_each_with(db.clone(), |db, (is_host, id)| {
+        if is_host { _ = host_code(db, Item::from_id(id)) } else { _ = kernel_code(db, Kernel::from_id(id)) }
+    });
+
+    let mut linked = Vec::new();
+    for &item in &hosts {
+        match host_code(db, item) {
+            Ok(HostCode::Function(function)) => linked.push(link::Item::Function(function)),
+            Ok(HostCode::Global(global)) => linked.push(link::Item::Global(global)),
+            Err(Some(fault)) => messages.push(places.fault(fault)),
+            Err(None) => return Err(check(db, source, |other| other.as_id() == item.as_id())),
+        }
+    }
+    for &kernel in &kernels {
+        match kernel_code(db, kernel) {
+            Ok(code) => linked.push(link::Item::Kernel(code)),
+            Err(fault) => {
+                messages.push(places.fault(&fault.clone().in_host([hosts_of[&kernel.function(db).name]].into_iter())))
+            }
+        }
+    }
+    if !messages.is_empty() {
+        messages.sort_by_key(|message| message.place.span.start);
+        messages.dedup();
+        return Err(messages);
+    }
+
+    let functions: FxHashMap<_, _> = units().map(|unit| (&unit.function.name, &*unit.function)).collect();
+    let origins_of = |name: &Symbol, loc| match functions.get(name) {
+        Some(function) => origins(function, loc),
+        None => origins(hosts_of[name], kernel_loc(hosts_of[name], name, loc).unwrap_or_default()),
+    };
+    let mut locate = |name: &Symbol, loc| {
+        let (line, column, _) = places.line_and_column(places.span(&origins_of(name, loc)[0])?.start);
+        Some((file.clone(), line, column))
+    };
+    match link::link(&linked, &mut locate) {
+        Ok(image) => Ok(finish(&image)),
+        Err((name, diagnostic)) => {
+            Err(vec![places.fault(&Fault { message: diagnostic.message, origins: origins_of(&name, diagnostic.loc) })])
+        }
+    }
+}

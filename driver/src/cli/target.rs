@@ -1,0 +1,99 @@
+//! The flags of every command that compiles.
+
+use std::io::{self, IsTerminal};
+
+use clap::ValueEnum;
+use weir::{Banks, Compiler, CpuLevel, Demote, Device, Extensions, Options};
+
+use super::dumps::DumpFlags;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum DeviceName {
+    /// Machine code; bytecode on a processor without AVX2
+    Cpu,
+    /// Portable bytecode
+    Vm,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum CpuName {
+    /// The best level of this processor
+    Native,
+    /// AVX2 with FMA
+    #[value(name = "x86-64-v3")]
+    V3,
+    /// AVX-512
+    #[value(name = "x86-64-v4")]
+    V4,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Wide {
+    F64,
+    I64,
+}
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Target")]
+pub struct TargetFlags {
+    /// Where kernels run
+    #[arg(long, value_enum, default_value = "cpu")]
+    device: DeviceName,
+    /// The processor levels to hold machine code for; the runtime picks the best
+    #[arg(long, value_enum, value_name = "LIST", value_delimiter = ',', default_value = "native")]
+    cpu: Vec<CpuName>,
+    /// The VM extensions that the module may use: all, none, or a list of i64,f32,f64,v128,v256,v512
+    #[arg(long, value_name = "LIST", default_value = "all")]
+    vm_extensions: Extensions,
+    /// How values of different widths share a frame: alias or append
+    #[arg(long, value_name = "MODE", default_value = "alias")]
+    register_banks: Banks,
+    /// Compute these types in 32 bits. Nothing else ever narrows a type
+    #[arg(long, value_enum, value_name = "LIST", value_delimiter = ',')]
+    demote: Vec<Wide>,
+    /// 0 folds and fuses nothing
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = clap::value_parser!(u8).range(0..=3))]
+    optimization: u8,
+    /// Hide every constant that is not a shape from the optimizer
+    #[arg(long)]
+    opaque_constants: bool,
+    #[command(flatten)]
+    pub dumps: DumpFlags,
+}
+
+pub fn rendered(error: weir::Error) -> String {
+    error.render(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none())
+}
+
+impl TargetFlags {
+    fn options(&self) -> Options {
+        let level = |name: &CpuName| match name {
+            CpuName::Native => CpuLevel::native(),
+            CpuName::V3 => Some(CpuLevel::X86_64V3),
+            CpuName::V4 => Some(CpuLevel::X86_64V4),
+        };
+        Options {
+            device: match self.device {
+                DeviceName::Cpu => Device::Cpu,
+                DeviceName::Vm => Device::Vm,
+            },
+            cpu: self.cpu.iter().filter_map(level).collect(),
+            vm_extensions: self.vm_extensions,
+            register_banks: self.register_banks,
+            demote: Demote { f64: self.demote.contains(&Wide::F64), i64: self.demote.contains(&Wide::I64) },
+            optimize: self.optimization > 0,
+            opaque_constants: self.opaque_constants,
+        }
+    }
+
+    pub fn compiler(&self, name: &str, text: impl Into<String>) -> Compiler {
+        Compiler::new(name, text, &self.options())
+    }
+
+    /// The bytes of the module for `text`, or the rendered errors.
+    pub fn compile(&self, name: &str, text: &str) -> Result<Vec<u8>, String> {
+        let compiler = self.compiler(name, text);
+        self.dumps.show_compilation(&compiler)?;
+        compiler.compile().map_err(rendered)
+    }
+}

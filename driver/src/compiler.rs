@@ -1,0 +1,206 @@
+//! The library's entry point.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use salsa::Setter;
+use weir_dialects::{Function, Loc, Symbol, verify};
+use weir_format::Image;
+
+use crate::assemble::{build, check, is_root, on_threads};
+use crate::database::{Database, Source, header, items, native_code, references, verified};
+use crate::pipeline::{Context, Pass};
+use crate::places::{Fault, Places, origins};
+use crate::{Error, Message, Options};
+
+/// Compiles one file, and after an edit compiles again only what the edit touched.
+pub struct Compiler {
+    db: Database,
+    source: Source,
+    file: Arc<str>,
+}
+
+/// The items of a module, in order.
+pub type Ir = Vec<Arc<Function>>;
+
+impl Compiler {
+    /// `file` is the name that messages and backtraces give for `text`.
+    pub fn new(file: &str, text: impl Into<String>, options: &Options) -> Compiler {
+        let (db, Options { device, cpu, vm_extensions, register_banks, demote, optimize, opaque_constants }) =
+            (Database::default(), options.clone());
+        let source = Source::new(
+            &db,
+            Arc::new(text.into()),
+            device,
+            cpu,
+            vm_extensions,
+            register_banks,
+            demote,
+            optimize,
+            opaque_constants,
+        );
+        Compiler { db, source, file: file.into() }
+    }
+
+    /// Replaces the text.
+    pub fn set_text(&mut self, text: impl Into<String>) {
+        self.source.set_text(&mut self.db).to(Arc::new(text.into()));
+    }
+
+    /// Replaces the options.
+    pub fn set_options(&mut self, options: &Options) {
+        macro_rules! update {
+            ($($field:ident $setter:ident)*) => {$(
+                if self.source.$field(&self.db).to_owned() != options.$field {
+                    self.source.$setter(&mut self.db).to(options.$field.to_owned());
+                }
+            )*};
+        }
+        update! {
+            device set_device cpu set_cpu vm_extensions set_vm_extensions register_banks set_register_banks
+            demote set_demote optimize set_optimize opaque_constants set_opaque_constants
+        }
+    }
+
+    fn run<T: Send>(&self, work: impl FnOnce(&Database, Source) -> Result<T, Vec<Message>> + Send) -> Result<T, Error> {
+        let source = self.source;
+        on_threads(&self.db, |db| work(db, source)).map_err(|messages| Error { file: self.file.clone(), messages })
+    }
+
+    /// The bytes of a `.wvm` file.
+    pub fn compile(&self) -> Result<Vec<u8>, Error> {
+        self.compile_with(None, |image| image.to_bytes())
+    }
+
+    /// Hands the module to `finish`, which can write it out without a copy of its constants. With an `entry`, the
+    /// module has only that function and what it needs, and type errors elsewhere do not matter.
+    pub fn compile_with<T: Send>(
+        &self,
+        entry: Option<&str>,
+        finish: impl FnOnce(&Image) -> T + Send,
+    ) -> Result<T, Error> {
+        let file = &self.file;
+        self.run(|db, source| build(db, source, file, entry, finish))
+    }
+
+    /// Every item without its body, unless the file has a fault of syntax.
+    pub fn headers(&self) -> Result<Ir, Error> {
+        self.run(|db, source| {
+            let messages = check(db, source, |_| false);
+            if messages.is_empty() {
+                Ok(items(db, source).list.iter().filter_map(|&item| header(db, item)).collect())
+            } else {
+                Err(messages)
+            }
+        })
+    }
+
+    /// The parsed and verified IR.
+    pub fn input(&self) -> Result<Ir, Error> {
+        self.run(|db, source| {
+            let messages = check(db, source, |_| true);
+            if messages.is_empty() {
+                Ok(items(db, source).list.iter().filter_map(|&item| verified(db, item).cloned()).collect())
+            } else {
+                Err(messages)
+            }
+        })
+    }
+
+    /// Runs one pass on each item of `ir`, which came from this compiler. Inlining also drops what it leaves unused.
+    pub fn run_pass(&self, pass: &Pass, ir: &Ir) -> Result<Ir, Error> {
+        self.run(|db, source| {
+            let mut context = Context::new(db, source, source.kernel_targets(db).pop().flatten());
+            let (mut next, mut messages, mut names) = (Ir::new(), Vec::new(), FxHashSet::default());
+            for function in ir {
+                match pass.run(function, &mut context) {
+                    Ok(changed) => next.extend(context.kernels.drain(..).map(Arc::new).chain([changed])),
+                    Err(fault) => messages.push(locate(db, source, ir, fault)),
+                }
+            }
+            next.retain(|function| names.insert(function.name.clone()));
+            if messages.is_empty() {
+                Ok(if pass.inlines() { without_unused(next) } else { next })
+            } else {
+                Err(messages)
+            }
+        })
+    }
+
+    /// Checks IR that passes have made.
+    pub fn verify(&self, ir: &Ir) -> Result<(), Error> {
+        self.run(|db, source| {
+            let by_name: FxHashMap<_, _> = ir.iter().map(|function| (&function.name, function)).collect();
+            let symbols = |name: &Symbol| by_name.get(name).map(|&function| function.clone());
+            let faults = ir.iter().flat_map(|function| {
+                verify::verify(function, &symbols).into_iter().map(|found| Fault::new(function, found))
+            });
+            let messages: Vec<_> = faults.map(|fault| locate(db, source, ir, fault)).collect();
+            if messages.is_empty() { Ok(()) } else { Err(messages) }
+        })
+    }
+
+    /// The name and the assembly of each kernel of `ir`, which is at the HAL level, for the best of the CPU levels.
+    pub fn assembly(&self, ir: &Ir) -> Result<Vec<(Symbol, String)>, Error> {
+        self.run(|db, source| {
+            let Some(level) = source.kernel_targets(db).pop().flatten() else { return Ok(Vec::new()) };
+            let (context, places) = (Context::new(db, source, Some(level)), Places::new(db, source));
+            let listing = |kernel: &Arc<Function>| {
+                let compiled = native_code(kernel, level, &context)
+                    .map_err(|found| vec![locate(db, source, ir, Fault::new(kernel, found))])?;
+                let describe = |loc| {
+                    let place = places.place(places.span(&origin(ir, kernel, loc))?);
+                    Some(format!("{}: {}", place.line, place.excerpt.trim()))
+                };
+                Ok((kernel.name.clone(), compiled.listing(&describe)))
+            };
+            ir.iter().filter(|function| function.kind == weir_dialects::FunctionKind::HalKernel).map(listing).collect()
+        })
+    }
+
+    /// The text of `ir`, which came from this compiler.
+    pub fn print(&self, ir: &Ir, generic: bool, debug_info: bool) -> String {
+        use weir_dialects::print::{PrintOptions, Quoted, print_module};
+        let (source, file) = (self.source, &self.file);
+        on_threads(&self.db, |db| {
+            let places = Places::new(db, source);
+            let describe = |function: &Function, loc| {
+                let span = places.span(&origin(ir, function, loc));
+                span.map_or("unknown".into(), |span| {
+                    let (line, column, _) = places.line_and_column(span.start);
+                    format!("{}:{line}:{column}", Quoted(file))
+                })
+            };
+            print_module(
+                ir.iter().map(|function| &**function),
+                PrintOptions { generic, locations: debug_info.then_some(&describe) },
+            )
+        })
+    }
+}
+
+fn origin(ir: &Ir, function: &Function, loc: Loc) -> (Symbol, Loc) {
+    let fault = Fault { message: String::new(), origins: origins(function, loc) };
+    let hosts = ir.iter().filter(|host| function.kind.is_kernel() && !host.kind.is_kernel());
+    fault.in_host(hosts.map(|host| &**host)).origins.swap_remove(0)
+}
+
+fn locate(db: &Database, source: Source, ir: &Ir, fault: Fault) -> Message {
+    Places::new(db, source).fault(&fault.in_host(ir.iter().map(|function| &**function)))
+}
+
+fn without_unused(mut ir: Ir) -> Ir {
+    let by_name: FxHashMap<_, _> = ir.iter().map(|function| (&function.name, function)).collect();
+    let mut pending: Vec<_> = ir.iter().filter(|function| is_root(function, None)).collect();
+    let mut used: FxHashSet<Symbol> = pending.iter().map(|function| function.name.clone()).collect();
+    while let Some(function) = pending.pop() {
+        pending.extend(
+            references(function)
+                .into_iter()
+                .filter(|&name| used.insert(name.clone()))
+                .filter_map(|name| by_name.get(name).copied()),
+        );
+    }
+    ir.retain(|function| used.contains(&function.name));
+    ir
+}

@@ -1,0 +1,166 @@
+//! From the text of a file to its verified items.
+
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use weir_dialects::parse::{self, Definitions, OpSource, Outline, SyntaxError};
+use weir_dialects::{Diagnostic, Function, Symbol, verify};
+
+use super::{Db, Source};
+
+/// A run of the source, equal to any other with the same text.
+#[derive(Clone)]
+pub(crate) struct Excerpt {
+    whole: Arc<String>,
+    span: Range<usize>,
+}
+
+impl Excerpt {
+    /// A short run is copied, so that it does not keep an old version of the whole file alive.
+    fn new(whole: &Arc<String>, span: Range<usize>) -> Excerpt {
+        if span.len() < 1 << 20 {
+            return Excerpt { whole: Arc::new(whole[span.clone()].into()), span: 0..span.len() };
+        }
+        Excerpt { whole: whole.clone(), span }
+    }
+}
+
+impl Deref for Excerpt {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.whole[self.span.clone()]
+    }
+}
+
+impl PartialEq for Excerpt {
+    fn eq(&self, other: &Excerpt) -> bool {
+        **self == **other
+    }
+}
+
+impl Eq for Excerpt {}
+
+/// A function, kernel or global. It keeps its identity for as long as it keeps its name.
+#[salsa::tracked]
+pub(crate) struct Item<'db> {
+    #[returns(ref)]
+    pub name: Symbol,
+    #[returns(copy)]
+    pub source: Source,
+    #[tracked]
+    #[returns(ref)]
+    text: Excerpt,
+}
+
+#[salsa::interned]
+struct Name<'db> {
+    #[returns(copy)]
+    source: Source,
+    #[returns(ref)]
+    text: Symbol,
+}
+
+#[salsa::tracked(returns(ref))]
+pub(crate) fn layout(db: &dyn Db, source: Source) -> Outline {
+    parse::outline(source.text(db))
+}
+
+#[derive(PartialEq, Eq, salsa::SalsaValue)]
+pub(crate) struct Items<'db> {
+    /// As in [`layout`].
+    pub list: Vec<Item<'db>>,
+    /// The first item of each name.
+    pub positions: FxHashMap<Symbol, usize>,
+}
+
+#[salsa::tracked(returns(ref))]
+pub(crate) fn items<'db>(db: &'db dyn Db, source: Source) -> Items<'db> {
+    let (text, found) = (source.text(db), &layout(db, source).items);
+    let list = found.iter().map(|item| Item::new(db, item.name.clone(), source, Excerpt::new(text, item.span.clone())));
+    Items {
+        list: list.collect(),
+        positions: found.iter().enumerate().rev().map(|(at, item)| (item.name.clone(), at)).collect(),
+    }
+}
+
+/// Stands between the whole file and those who want one item of it.
+#[salsa::tracked(returns(copy))]
+fn lookup<'db>(db: &'db dyn Db, name: Name<'db>) -> Option<Item<'db>> {
+    let items = items(db, name.source(db));
+    items.positions.get(name.text(db)).map(|&at| items.list[at])
+}
+
+pub(crate) fn item_named<'db>(db: &'db dyn Db, source: Source, name: &Symbol) -> Option<Item<'db>> {
+    lookup(db, Name::new(db, source, name.clone()))
+}
+
+#[salsa::tracked(returns(as_deref))]
+fn definition<'db>(db: &'db dyn Db, name: Name<'db>) -> Option<Excerpt> {
+    let source = name.source(db);
+    layout(db, source).definitions.get(&**name.text(db)).map(|span| Excerpt::new(source.text(db), span.clone()))
+}
+
+impl Definitions for Lookup<'_> {
+    fn definition(&self, name: &str) -> Option<&str> {
+        definition(self.0, Name::new(self.0, self.1, Symbol::from(name)))
+    }
+}
+
+struct Lookup<'db>(&'db dyn Db, Source);
+
+#[derive(PartialEq, Eq)]
+pub(crate) struct Parsed {
+    function: Option<Arc<Function>>,
+    pub sources: Vec<OpSource>,
+    pub errors: Vec<SyntaxError>,
+}
+
+#[salsa::tracked(returns(ref))]
+pub(crate) fn parsed<'db>(db: &'db dyn Db, item: Item<'db>) -> Parsed {
+    let parse::ParsedItem { function, sources, errors } =
+        parse::parse_item(item.text(db), &Lookup(db, item.source(db)));
+    let named = |mut function: Function| {
+        function.name = item.name(db).clone();
+        Arc::new(function)
+    };
+    Parsed { function: function.map(named), sources, errors }
+}
+
+/// The IR of an item, and whether all its text was read.
+#[salsa::tracked(returns(as_ref))]
+pub(crate) fn function<'db>(db: &'db dyn Db, item: Item<'db>) -> Option<(Arc<Function>, bool)> {
+    let parsed = parsed(db, item);
+    Some((parsed.function.clone()?, parsed.errors.is_empty()))
+}
+
+/// All that most callers depend on.
+#[salsa::tracked(returns(clone))]
+pub(crate) fn header<'db>(db: &'db dyn Db, item: Item<'db>) -> Option<Arc<Function>> {
+    function(db, item).map(|(function, _)| Arc::new(function.header()))
+}
+
+#[salsa::tracked(returns(ref))]
+pub(crate) fn type_errors<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Diagnostic> {
+    let symbols = |name: &Symbol| header(db, item_named(db, item.source(db), name)?);
+    match function(db, item) {
+        Some((function, true)) => verify::verify(function, &symbols),
+        Some((function, false)) => verify::verify_partial(function, &symbols),
+        None => Vec::new(),
+    }
+}
+
+/// The IR of an item that has no fault.
+pub(crate) fn verified<'db>(db: &'db dyn Db, item: Item<'db>) -> Option<&'db Arc<Function>> {
+    function(db, item).filter(|(_, is_whole)| *is_whole && type_errors(db, item).is_empty()).map(|found| &found.0)
+}
+
+#[salsa::tracked(returns(clone))]
+fn inlinable<'db>(db: &'db dyn Db, item: Item<'db>) -> Option<Arc<Function>> {
+    verified(db, item).filter(|function| weir_passes::inline::is_inlinable(function)).cloned()
+}
+
+pub(crate) fn inlinable_named(db: &dyn Db, source: Source, name: &Symbol) -> Option<Arc<Function>> {
+    inlinable(db, item_named(db, source, name)?)
+}

@@ -1,0 +1,112 @@
+//! From a verified item to its code.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use weir_dialects::{Attr, Function, FunctionKind, Symbol};
+use weir_format::NativeCode;
+use weir_passes::legalize::legalize;
+use weir_targets::link::{self, KernelCode};
+use weir_targets::{bytecode, x86};
+
+use super::{Db, Item, Source, item_named, verified};
+use crate::CpuLevel;
+use crate::pipeline::{Context, Level, run_level};
+use crate::places::Fault;
+
+/// Interned by its content, so equal layers compile once, and an edit elsewhere in their function compiles none.
+#[salsa::interned]
+pub(crate) struct Kernel<'db> {
+    #[returns(copy)]
+    source: Source,
+    #[returns(ref)]
+    pub function: Arc<Function>,
+}
+
+#[derive(PartialEq, Eq, salsa::SalsaValue)]
+pub(crate) struct Unit<'db> {
+    pub function: Arc<Function>,
+    pub kernels: Vec<Kernel<'db>>,
+    /// The items that it names.
+    pub references: Vec<Item<'db>>,
+}
+
+/// Each symbol that the ops of `function` name, once.
+pub(crate) fn references(function: &Function) -> Vec<&Symbol> {
+    let (mut names, mut seen) = (Vec::new(), FxHashSet::default());
+    function.walk(function.body, &mut |op| {
+        let symbols =
+            op.attrs.iter().filter_map(|(_, attr)| if let Attr::Symbol(name) = attr { Some(name) } else { None });
+        names.extend(symbols.filter(|&name| seen.insert(name)));
+    });
+    names
+}
+
+/// The error is `None` if the item has faults of syntax or type.
+#[salsa::tracked(returns(ref))]
+pub(crate) fn flow<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<Unit<'db>, Option<Fault>> {
+    let (source, input) = (item.source(db), verified(db, item).ok_or(None)?);
+    if input.kind.is_kernel() {
+        return Ok(Unit {
+            function: input.clone(),
+            kernels: vec![Kernel::new(db, source, input.clone())],
+            references: Vec::new(),
+        });
+    }
+    let mut context = Context::new(db, source, None);
+    let function = run_level(Level::Flow, input, &mut context)?;
+    let own: FxHashSet<_> = context.kernels.iter().map(|kernel| &kernel.name).collect();
+    let references = references(&function)
+        .into_iter()
+        .filter(|name| !own.contains(name))
+        .filter_map(|name| item_named(db, source, name))
+        .collect();
+    let kernels = context.kernels.into_iter().map(|kernel| Kernel::new(db, source, Arc::new(kernel))).collect();
+    Ok(Unit { function, kernels, references })
+}
+
+#[derive(PartialEq, Eq)]
+pub(crate) enum HostCode {
+    Function(Box<bytecode::Compiled>),
+    Global(Arc<Function>),
+}
+
+#[salsa::tracked(returns(ref))]
+pub(crate) fn host_code<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<HostCode, Option<Fault>> {
+    let unit = flow(db, item).as_ref().map_err(Clone::clone)?;
+    let mut context = Context::new(db, item.source(db), None);
+    let hal = run_level(Level::Hal, &unit.function, &mut context)?;
+    let vm = run_level(Level::Vm, &hal, &mut context)?;
+    if vm.kind.is_global() {
+        return Ok(HostCode::Global(vm));
+    }
+    Ok(HostCode::Function(bytecode::compile(&vm).map_err(|diagnostic| Fault::new(&vm, diagnostic))?.into()))
+}
+
+#[salsa::tracked(returns(ref))]
+pub(crate) fn kernel_code<'db>(db: &'db dyn Db, kernel: Kernel<'db>) -> Result<link::Kernel, Fault> {
+    let (source, function) = (kernel.source(db), kernel.function(db));
+    let targets = if function.kind == FunctionKind::VmKernel { vec![None] } else { source.kernel_targets(db) };
+    let (mut hal, mut codes) = (function.clone(), Vec::new());
+    for cpu in targets {
+        let mut context = Context::new(db, source, cpu);
+        hal = run_level(Level::Hal, function, &mut context)?;
+        let code = match cpu {
+            Some(level) => native_code(&hal, level, &context).map(|compiled| {
+                let x86::Compiled { code, scratch_bytes, spills, .. } = compiled;
+                KernelCode::Native(NativeCode { level, scratch_bytes, spills, code: code.into() })
+            }),
+            None => bytecode::compile(&*run_level(Level::Vm, &hal, &mut context)?).map(KernelCode::Bytecode),
+        };
+        codes.push(code.map_err(|diagnostic| Fault::new(function, diagnostic))?);
+    }
+    Ok(link::Kernel::new(&hal, codes))
+}
+
+pub(crate) fn native_code(
+    kernel: &Function,
+    level: CpuLevel,
+    context: &Context,
+) -> weir_dialects::Result<x86::Compiled> {
+    x86::compile(&legalize(kernel, &context.support(kernel))?, level)
+}

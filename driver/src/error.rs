@@ -1,0 +1,76 @@
+//! Faults in source text, with their places.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+
+/// A run of the source text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// In bytes from the start of the file.
+    pub span: Range<usize>,
+    /// From 1.
+    pub line: u32,
+    /// From 1, in characters.
+    pub column: u32,
+    /// The text of the line, cut to what is near the place.
+    pub excerpt: String,
+    /// Where the place is in `excerpt`.
+    pub highlight: Range<usize>,
+}
+
+/// One fault.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Message {
+    /// The cause.
+    pub text: String,
+    /// Where it is.
+    pub place: Place,
+    /// The calls that it was inlined through, the innermost first.
+    pub calls: Vec<Place>,
+}
+
+/// Why a file does not compile: every fault that was found, in the order of the text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    /// The name of the file.
+    pub file: Arc<str>,
+    /// At least one.
+    pub messages: Vec<Message>,
+}
+
+/// Past this many, the rest are only counted.
+const MOST_SHOWN: usize = 100;
+
+impl Error {
+    /// Each message with its line of source, in colour if that is asked for.
+    pub fn render(&self, colour: bool) -> String {
+        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        let mut shown = Vec::new();
+        for Message { text, place, calls } in self.messages.iter().take(MOST_SHOWN) {
+            let marked = AnnotationKind::Primary.span(place.highlight.clone());
+            let snippet = Snippet::source(&place.excerpt).line_start(place.line as usize).annotation(marked);
+            let title = format!("{}:{}:{}: {text}", self.file, place.line, place.column);
+            let mut report = vec![Level::ERROR.primary_title(title).element(snippet)];
+            report.extend(calls.iter().map(|call| {
+                let origin = Origin::path(&*self.file).line(call.line as usize).char_column(call.column as usize);
+                Group::with_title(Level::NOTE.secondary_title("called from here")).element(origin)
+            }));
+            shown.push(renderer.render(&report));
+        }
+        if self.messages.len() > MOST_SHOWN {
+            shown.push(format!("and {} more errors", self.messages.len() - MOST_SHOWN));
+        }
+        shown.join("\n\n")
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,53 @@
+//! Reading source text and replacing output files.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+/// Reads a file of MLIR text.
+pub fn read_source(path: &Path) -> io::Result<String> {
+    source_text(fs::read(path)?)
+}
+
+/// MLIR text from its bytes, or an error that says what they are instead.
+pub fn source_text(bytes: Vec<u8>) -> io::Result<String> {
+    let cause = if bytes.starts_with(b"ML\xEFR") {
+        "this is MLIR bytecode; Weir reads text, such as `as_text()` or `mlir_module()` gives in JAX".into()
+    } else if weir_format::is_module(&bytes) {
+        "this is a compiled module, not MLIR text".into()
+    } else {
+        match String::from_utf8(bytes) {
+            Ok(text) => return Ok(text),
+            Err(error) => {
+                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+                format!("line {} is not UTF-8; save the file as UTF-8", 1 + memchr::memchr_iter(b'\n', valid).count())
+            }
+        }
+    };
+    Err(io::Error::new(io::ErrorKind::InvalidData, cause))
+}
+
+/// Replaces the file at `path` with what `write` gives, or leaves it as it was. A device or a pipe is written to.
+pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let fill = |file: &File| {
+        let mut buffered = BufWriter::with_capacity(1 << 16, file);
+        write(&mut buffered).and_then(|()| buffered.flush())
+    };
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return fill(&File::options().write(true).open(path)?);
+    }
+    // A link keeps pointing at the file, which keeps its permissions.
+    let target = if path.is_symlink() {
+        fs::canonicalize(path).or_else(|_| fs::read_link(path).map(|to| path.with_file_name("").join(to)))?
+    } else {
+        path.into()
+    };
+    let folder = target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let draft = tempfile::Builder::new().prefix(".weir").make_in(folder, |path| File::create_new(path))?;
+    if let Some(metadata) = existing {
+        draft.as_file().set_permissions(metadata.permissions())?;
+    }
+    fill(draft.as_file())?;
+    draft.persist(target).map(drop).map_err(|failure| failure.error)
+}

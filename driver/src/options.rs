@@ -1,0 +1,46 @@
+//! What a module is compiled for.
+
+use crate::{Banks, CpuLevel, Demote, Extensions};
+
+/// Where kernels run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Device {
+    /// As machine code.
+    Cpu,
+    /// As portable bytecode.
+    Vm,
+}
+
+/// The settings of a compilation. The same text and options give the same bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// Where kernels run.
+    pub device: Device,
+    /// The module holds machine code for each, and the runtime picks. With none, kernels are bytecode.
+    pub cpu: Vec<CpuLevel>,
+    /// What the bytecode may use.
+    pub vm_extensions: Extensions,
+    /// How a frame holds values of different widths.
+    pub register_banks: Banks,
+    /// The types to compute in 32 bits.
+    pub demote: Demote,
+    /// Whether to fold and fuse.
+    pub optimize: bool,
+    /// Hides every constant that is not a shape from the optimizer.
+    pub opaque_constants: bool,
+}
+
+/// Optimized, for the processor at hand.
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            device: Device::Cpu,
+            cpu: CpuLevel::native().into_iter().collect(),
+            vm_extensions: Extensions::ALL,
+            register_banks: Banks::Alias,
+            demote: Demote::default(),
+            optimize: true,
+            opaque_constants: false,
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! The passes and their order. This is the only place that knows it.
+
+use std::sync::Arc;
+
+use weir_dialects::{Function, FunctionKind, Result};
+use weir_passes::legalize::{Support, legalize};
+use weir_passes::schedule::{Machine, schedule};
+use weir_passes::{flow, hal, inline, input, vm};
+
+use crate::CpuLevel;
+use crate::database::{Db, Source, inlinable_named};
+use crate::places::Fault;
+
+/// A level of the IR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Level {
+    /// As it was read.
+    Input,
+    /// Tensors as values, made by dispatches of kernels.
+    Flow,
+    /// Buffers, and kernels that are loops over vectors.
+    Hal,
+    /// Instructions of the VM, with their registers.
+    Vm,
+}
+
+/// A step from IR to IR, which runs on each item of a module.
+pub struct Pass {
+    /// Its spelling on the command line.
+    pub name: &'static str,
+    /// The level that it works toward.
+    pub level: Level,
+    /// What it does.
+    pub summary: &'static str,
+    /// `None` if it changes nothing.
+    run: fn(&Function, &mut Context) -> Result<Option<Function>>,
+}
+
+/// What a pass may ask for. Each option is read only when it is needed, so a change to it reruns only what it affects.
+pub(crate) struct Context<'db> {
+    db: &'db dyn Db,
+    source: Source,
+    /// What kernels are compiled to: machine code for this level, or else bytecode.
+    cpu: Option<CpuLevel>,
+    /// The kernels that passes have split off.
+    pub kernels: Vec<Function>,
+}
+
+impl<'db> Context<'db> {
+    pub fn new(db: &'db dyn Db, source: Source, cpu: Option<CpuLevel>) -> Self {
+        Context { db, source, cpu, kernels: Vec::new() }
+    }
+
+    fn optimize(&self) -> bool {
+        self.source.optimize(self.db)
+    }
+
+    pub fn support(&self, function: &Function) -> Support {
+        let native = self.cpu.filter(|_| function.kind.is_kernel()).map(Support::x86);
+        native
+            .unwrap_or_else(|| Support::vm(self.source.vm_extensions(self.db)))
+            .with_demote(self.source.demote(self.db))
+    }
+
+    fn machine(&self, kernel: &Function) -> Machine {
+        // The legalizer splits vectors that a target lacks, so schedules always have some.
+        let vector_bytes = (self.support(kernel).vector_bits / 8).max(16);
+        Machine { vector_bytes, vector_registers: if self.cpu == Some(CpuLevel::X86_64V3) { 16 } else { 32 } }
+    }
+
+    /// Whether `function` has yet to become bytecode.
+    fn is_bound_for_vm(&self, function: &Function) -> bool {
+        let is_lowered = matches!(function.kind, FunctionKind::VmFunc | FunctionKind::VmKernel);
+        !is_lowered && (!function.kind.is_kernel() || self.cpu.is_none())
+    }
+}
+
+/// Every pass, in the order of a compilation.
+pub static PASSES: &[Pass] = &[
+    Pass {
+        name: "inline",
+        level: Level::Flow,
+        summary: "Replaces calls to small functions and to tensor code with their bodies",
+        run: |function, context| {
+            if !context.optimize() {
+                return Ok(None);
+            }
+            inline::inline(function, &|name| inlinable_named(context.db, context.source, name))
+        },
+    },
+    Pass {
+        name: "lower-to-flow",
+        level: Level::Flow,
+        summary: "States StableHLO, tensor and check ops as Flow's primitives",
+        run: |function, context| input::to_flow(function, context.source.opaque_constants(context.db)),
+    },
+    Pass {
+        name: "fuse",
+        level: Level::Flow,
+        summary: "Substitutes maps into their readers",
+        run: |function, context| Ok(flow::fuse(function, context.optimize())),
+    },
+    Pass {
+        name: "outline",
+        level: Level::Flow,
+        summary: "Moves tensor work into kernels, and leaves dispatches",
+        run: |function, context| {
+            Ok(flow::outline(function, context.optimize()).map(|(function, kernels)| {
+                context.kernels.extend(kernels);
+                function
+            }))
+        },
+    },
+    Pass {
+        name: "schedule",
+        level: Level::Hal,
+        summary: "Turns each kernel into loops over vectors",
+        run: |kernel, context| Ok(kernel.kind.is_kernel().then(|| schedule(kernel, context.machine(kernel))).flatten()),
+    },
+    Pass {
+        name: "place-buffers",
+        level: Level::Hal,
+        summary: "Gives each tensor a buffer, or a place in the function's slab",
+        run: |function, _| hal::place_buffers(function),
+    },
+    Pass {
+        name: "legalize",
+        level: Level::Vm,
+        summary: "Splits, emulates and expands what the VM lacks, and turns regions into blocks",
+        run: |function, context| {
+            context.is_bound_for_vm(function).then(|| legalize(function, &context.support(function))).transpose()
+        },
+    },
+    Pass {
+        name: "lower-to-vm",
+        level: Level::Vm,
+        summary: "Selects the VM's instructions",
+        run: |function, context| {
+            context
+                .is_bound_for_vm(function)
+                .then(|| vm::lower(function, context.source.vm_extensions(context.db)))
+                .transpose()
+        },
+    },
+    Pass {
+        name: "allocate-registers",
+        level: Level::Vm,
+        summary: "Gives each value of the VM its slots in the frame",
+        run: |function, context| vm::allocate(function, context.source.register_banks(context.db)).map(Some),
+    },
+];
+
+impl Pass {
+    /// The pass called `name`.
+    pub fn named(name: &str) -> Option<&'static Pass> {
+        PASSES.iter().find(|pass| pass.name == name)
+    }
+
+    pub(crate) fn inlines(&self) -> bool {
+        std::ptr::eq(self, &PASSES[0])
+    }
+
+    pub(crate) fn run(&self, function: &Arc<Function>, context: &mut Context) -> Result<Arc<Function>, Fault> {
+        match (self.run)(function, context) {
+            Ok(changed) => Ok(changed.map_or_else(|| function.clone(), Arc::new)),
+            Err(diagnostic) => Err(Fault::new(function, diagnostic)),
+        }
+    }
+}
+
+/// Runs the passes that work toward `level`.
+pub(crate) fn run_level(level: Level, function: &Arc<Function>, context: &mut Context) -> Result<Arc<Function>, Fault> {
+    PASSES
+        .iter()
+        .filter(|pass| pass.level == level)
+        .try_fold(function.clone(), |function, pass| pass.run(&function, context))
+}

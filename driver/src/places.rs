@@ -1,0 +1,117 @@
+//! From the locations of ops to places in the text. Lines and columns exist only here.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use weir_dialects::{Diagnostic, Function, Key, Loc, Symbol};
+
+use crate::database::{Db, Source, items, layout, parsed};
+use crate::{Message, Place};
+
+/// How much of a long line is shown on either side of a place.
+const EXCERPT_BYTES: usize = 200;
+
+/// An op of the source text: the item that holds it, and its ordinal there.
+pub(crate) type Origin = (Symbol, Loc);
+
+/// A fault that a pass found. It holds no position, so it survives edits elsewhere.
+#[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
+pub(crate) struct Fault {
+    pub message: String,
+    /// The op, then the calls that it was inlined through.
+    pub origins: Vec<Origin>,
+}
+
+pub(crate) fn origins(function: &Function, mut loc: Loc) -> Vec<Origin> {
+    let mut origins = Vec::new();
+    while let Some(range) = function.inlined[..function.inlined.partition_point(|range| range.first <= loc)].last() {
+        origins.push((range.callee.clone(), Loc(loc.0 - range.first.0)));
+        loc = range.call;
+    }
+    origins.push((function.name.clone(), loc));
+    origins
+}
+
+/// What location `loc` of the kernel called `kernel` stands for in `host`, by its first dispatch there.
+pub(crate) fn kernel_loc(host: &Function, kernel: &Symbol, loc: Loc) -> Option<Loc> {
+    let mut found = None;
+    host.walk(host.body, &mut |op| {
+        if found.is_none() && op.attrs.text(Key::Kernel) == Some(kernel) {
+            found = Some(op.attrs.ints(Key::Origins).get(loc.0 as usize).map_or(op.loc, |&origin| Loc(origin as u32)));
+        }
+    });
+    found
+}
+
+impl Fault {
+    pub fn new(function: &Function, diagnostic: Diagnostic) -> Fault {
+        Fault { message: diagnostic.message, origins: origins(function, diagnostic.loc) }
+    }
+
+    /// A fault in a kernel that a pass made, as one in the first of `hosts` that dispatches it.
+    pub fn in_host<'f>(mut self, mut hosts: impl Iterator<Item = &'f Function>) -> Fault {
+        let (kernel, loc) = &self.origins[0];
+        if let Some(found) = hosts.find_map(|host| Some(origins(host, kernel_loc(host, kernel, *loc)?))) {
+            self.origins = found;
+        }
+        self
+    }
+}
+
+pub(crate) struct Places<'db> {
+    db: &'db dyn Db,
+    source: Source,
+    line_starts: OnceCell<Vec<usize>>,
+}
+
+impl<'db> Places<'db> {
+    pub fn new(db: &'db dyn Db, source: Source) -> Self {
+        Places { db, source, line_starts: OnceCell::new() }
+    }
+
+    /// `None` if the text has no such item.
+    pub fn span(&self, (name, loc): &Origin) -> Option<Range<usize>> {
+        self.span_in(*items(self.db, self.source).positions.get(name)?, *loc)
+    }
+
+    /// Of an op in the item at `position`.
+    pub fn span_in(&self, position: usize, loc: Loc) -> Option<Range<usize>> {
+        let sources = &parsed(self.db, items(self.db, self.source).list[position]).sources;
+        let span = &sources.get(loc.0 as usize).or(sources.first())?.span;
+        let start = layout(self.db, self.source).items[position].span.start;
+        Some(start + span.start..start + span.end)
+    }
+
+    /// The line and column of an offset, and where its line starts.
+    pub fn line_and_column(&self, offset: usize) -> (u32, u32, usize) {
+        let text = self.source.text(self.db);
+        let starts = self.line_starts.get_or_init(|| {
+            let first = text.len() - text.trim_start_matches('\u{feff}').len();
+            [first].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1)).collect()
+        });
+        let line = starts.partition_point(|&start| start <= offset).max(1);
+        let start = starts[line - 1].min(offset);
+        (line as u32, text[start..offset].chars().count() as u32 + 1, start)
+    }
+
+    pub fn place(&self, span: Range<usize>) -> Place {
+        let text = self.source.text(self.db);
+        let span = text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end.max(span.start));
+        let (line, column, line_start) = self.line_and_column(span.start);
+        let start = text.ceil_char_boundary(line_start.max(span.start.saturating_sub(EXCERPT_BYTES)));
+        let near = &text[start..text.floor_char_boundary(span.start + EXCERPT_BYTES)];
+        let excerpt = near.lines().next().unwrap_or("").to_owned();
+        let highlight = (span.start - start).min(excerpt.len())..(span.end - start).min(excerpt.len());
+        Place { span, line, column, excerpt, highlight }
+    }
+
+    pub fn message(&self, text: &str, span: Range<usize>) -> Message {
+        Message { text: text.into(), place: self.place(span), calls: Vec::new() }
+    }
+
+    pub fn fault(&self, fault: &Fault) -> Message {
+        let mut spans = fault.origins.iter().map(|origin| self.span(origin).unwrap_or_default());
+        let message = self.message(&fault.message, spans.next().unwrap_or_default());
+        Message { calls: spans.map(|span| self.place(span)).collect(), ..message }
+    }
+}
