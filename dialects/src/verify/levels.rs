@@ -103,7 +103,11 @@ impl Check<'_> {
     }
 
     fn flow_dispatch(&self) -> Verdict {
-        let kernel = self.kernel(&[FunctionKind::FlowKernel])?;
+        let kernel = self.kernel(&[FunctionKind::FlowKernel, FunctionKind::HalKernel])?;
+        // Between two passes, kernels have been scheduled and their hosts still have tensors.
+        if kernel.kind == FunctionKind::HalKernel {
+            return Ok(());
+        }
         let (inputs, outputs) = (&kernel.signature.inputs, &kernel.signature.outputs);
         let dynamic = outputs.iter().flat_map(|ty| ty.dynamic_dims()).count();
         self.expect_types("its operands are", self.ins, &[&indices(1)[..], inputs, &indices(dynamic)].concat())?;

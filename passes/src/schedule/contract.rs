@@ -65,7 +65,7 @@ impl<'a> Schedule<'a> {
             return false;
         };
         let (factors, reduced, element) =
-            (source.yielded(op.regions[0]), strides.axes(op), source.ty(op.result()).element());
+            (source.yielded(op.regions[0]), Strides::new(source, op).axes(), source.ty(op.result()).element());
         let lanes = self.machine.vector_bytes / element.bytes() as u32;
         let only = |side: usize, axis: &Axis| {
             strides.stride(factors[side], axis) != 0 && strides.stride(factors[1 - side], axis) == 0

@@ -41,7 +41,7 @@ impl<'a> Schedule<'a> {
         let outer = (std::mem::replace(&mut self.written, written), self.share.take());
         self.enter_fence();
         let strides = Strides::new(source, op);
-        let mut axes = strides.axes(op);
+        let mut axes = strides.axes();
         self.zero_counters(op);
         if !self.contraction(op, &strides, &axes, outer.1) {
             let lanes = self.register_lanes(&strides);
@@ -80,13 +80,17 @@ impl<'a> Schedule<'a> {
 
     /// The axis along which vectors cost least, and that cost in simple ops for each element; `None` if scalars cost less.
     pub(super) fn best_axis(&self, op: &Op, strides: &Strides, axes: &[Axis], lanes: u32) -> Option<(usize, f64)> {
-        let scalar = strides.cost(op.regions[0], None, &|reduction| self.reduction_plan(reduction, strides).1);
+        if !strides.can_vectorize {
+            return None;
+        }
+        let horizontal = |reduction: &Op| self.reduction_plan(reduction, &Strides::new(self.source(), reduction)).1;
+        let scalar = strides.cost(op.regions[0], None, &horizontal);
         let cost = |axis: &Axis| {
             let partial = if axis.typical_size() < lanes.into() { 4.0 } else { 0.0 };
             (self.vertical_cost(op, strides, axis, lanes) + partial) / useful_lanes(axis, lanes)
         };
         let best = axes.iter().map(cost).enumerate().rev().min_by(|a, b| a.1.total_cmp(&b.1));
-        best.filter(|best| best.1 < scalar && strides.can_vectorize).map(|(at, cost)| (at, cost * f64::from(lanes)))
+        best.filter(|best| best.1 < scalar).map(|(at, cost)| (at, cost * f64::from(lanes)))
     }
 
     fn vertical_cost(&self, op: &Op, strides: &Strides, axis: &Axis, lanes: u32) -> f64 {

@@ -77,7 +77,7 @@ impl<'a> Schedule<'a> {
 
     /// Under scalars: which of its axes the lanes of a reduction run along, if any, and its cost.
     pub(super) fn reduction_plan(&self, op: &Op, strides: &Strides) -> (Option<usize>, f64) {
-        let (axes, lanes) = (strides.axes(op), self.register_lanes(strides));
+        let (axes, lanes) = (strides.axes(), self.register_lanes(strides));
         let terms: f64 = axes.iter().map(|axis| axis.typical_size() as f64).product();
         let cost = |along: Option<(&Axis, u32)>| terms * (1.0 + strides.cost(op.regions[0], along, &|_| 1.0));
         let rounds = |kinds: &Kinds| {
@@ -105,7 +105,7 @@ impl<'a> Schedule<'a> {
             return self.set(op.result(), &sums);
         }
         let strides = Strides::new(source, op);
-        let mut axes = strides.axes(op);
+        let mut axes = strides.axes();
         self.zero_counters(op);
         let initial = match op.kind {
             OpKind::Contract => self.identities(op, true),

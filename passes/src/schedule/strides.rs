@@ -32,8 +32,8 @@ impl Axis {
 
 pub(super) struct Strides<'a> {
     function: &'a Function,
-    /// Those of the op itself, then those of the reductions directly in it.
-    counters: SmallVec<[Value; 8]>,
+    op: &'a Op,
+    counters: &'a [Value],
     strides: FxHashMap<Value, PerCounter>,
     /// The strides of each value at which linear arithmetic ends.
     uses: Vec<PerCounter>,
@@ -45,14 +45,9 @@ pub(super) struct Strides<'a> {
 
 impl<'a> Strides<'a> {
     /// Of a `hal.parallel` or a reduction.
-    pub fn new(function: &'a Function, op: &Op) -> Self {
-        let body = function[op.regions[0]].blocks[0];
-        let reductions = function.ops(body).filter(|op| matches!(op.kind, OpKind::Reduce | OpKind::Contract));
-        let counters =
-            [op].into_iter().chain(reductions).flat_map(|op| &function.entry(op.regions[0]).args).copied().collect();
-        let mut this = Strides {
-            function,
-            counters,
+    pub fn new(function: &'a Function, op: &'a Op) -> Self {
+        let counters = &function.entry(op.regions[0]).args;
+        let mut this = Strides { function, op, counters,
             strides: FxHashMap::default(),
             uses: Vec::new(),
             widest: 1,
@@ -113,12 +108,11 @@ impl<'a> Strides<'a> {
         touched
     }
 
-    /// The loops of `op`, which is the nest or a reduction directly in it. Neighbours are one loop where every index
+    /// The loops. Neighbours are one loop where every index
     /// runs through them as through one.
-    pub fn axes(&self, op: &Op) -> Vec<Axis> {
+    pub fn axes(&self) -> Vec<Axis> {
         let mut axes: Vec<Axis> = Vec::new();
-        for (&counter, &extent) in self.function.entry(op.regions[0]).args.iter().zip(extents(self.function, op)) {
-            let column = self.counters.iter().position(|&other| other == counter).expect("a counter of this nest");
+        for (column, (&counter, &extent)) in self.counters.iter().zip(extents(self.function, self.op)).enumerate() {
             let mut axis = Axis {
                 counter,
                 column,
