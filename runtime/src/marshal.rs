@@ -5,7 +5,7 @@
 use crate::error::bail;
 use crate::interpreter::{Frame, Machine};
 use crate::memory::{Object, Ref};
-use crate::value::{Data, byte_size, same_element};
+use crate::value::{Data, byte_size};
 use crate::{Element, Error, ErrorKind, Result, Shape, Value, ValueType};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -26,18 +26,6 @@ fn mismatch() -> Error {
     Error::new(ErrorKind::InvalidModule, "the function's registers do not match its signature")
 }
 
-fn check(value: &Value, ty: &ValueType) -> Result<()> {
-    if ty.shape == Shape::Opaque {
-        bail!(Argument, "only the module's own functions can pass a list");
-    }
-    let dim_fits = |(&size, dim): (&usize, &Option<u64>)| dim.is_none_or(|dim| dim == size as u64);
-    let shape_fits = value.shape().len() == ty.dims.len() && value.shape().iter().zip(&ty.dims).all(dim_fits);
-    if !shape_fits || !same_element(value.element(), ty.element) {
-        bail!(Argument, "expected {ty}, but got {}", value.type_name());
-    }
-    Ok(())
-}
-
 /// The bytes in each step of the dynamic dimension, if the length of the buffer stands for it.
 fn implied_stride(ty: &ValueType) -> Option<u64> {
     ValueType::implied_dim_stride(ty.element, ty.dims.iter().copied()).filter(|_| ty.shape == Shape::MemRef)
@@ -53,7 +41,7 @@ impl<'a> Registers<'a> {
     /// # Safety
     /// The caller must end those borrows, as `Object::borrow` asks.
     pub unsafe fn put(&mut self, value: Value, ty: &ValueType, borrowed: &mut SmallVec<[Ref; 8]>) -> Result<()> {
-        check(&value, ty)?;
+        value.check(ty)?;
         if matches!(ty.shape, Shape::Scalar | Shape::Vector) {
             let part = ty.element.part();
             for bytes in value.as_bytes().chunks(part.bytes()) {

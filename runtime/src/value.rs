@@ -4,7 +4,7 @@
 
 use crate::error::bail;
 use crate::memory::{Object, Ref};
-use crate::{Element, Result};
+use crate::{Element, Result, Shape, ValueType};
 use smallvec::SmallVec;
 use std::fmt;
 
@@ -62,7 +62,7 @@ pub(crate) fn byte_size(element: Element, shape: &[usize]) -> Option<usize> {
 }
 
 /// `index` is `i64` outside the program.
-pub(crate) fn same_element(a: Element, b: Element) -> bool {
+fn same_element(a: Element, b: Element) -> bool {
     a == b || matches!((a, b), (Element::I64, Element::Index) | (Element::Index, Element::I64))
 }
 
@@ -109,6 +109,19 @@ impl<'a> Value<'a> {
     /// The shape and the element type, as in `2x3xf32`.
     pub fn type_name(&self) -> String {
         self.shape.iter().map(|dim| format!("{dim}x")).collect::<String>() + self.element.name()
+    }
+
+    /// Whether this can be an argument or a result of type `ty`.
+    pub fn check(&self, ty: &ValueType) -> Result<()> {
+        if ty.shape == Shape::Opaque {
+            bail!(Argument, "only the module's own functions can pass a list");
+        }
+        let dim_fits = |(&size, dim): (&usize, &Option<u64>)| dim.is_none_or(|dim| dim == size as u64);
+        let shape_fits = self.shape.len() == ty.dims.len() && self.shape.iter().zip(&ty.dims).all(dim_fits);
+        if !shape_fits || !same_element(self.element, ty.element) {
+            bail!(Argument, "expected {ty}, but got {}", self.type_name());
+        }
+        Ok(())
     }
 
     /// The little-endian bytes of the elements.

@@ -34,7 +34,8 @@ pub struct Compile {
 /// Writes to the file at `path`, or to standard output if there is none or it is `-`.
 fn write_output(path: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     match path.filter(|&path| path != Path::new("-")) {
-        Some(path) => weir::write_atomically(path, write).map_err(|error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))),
+        Some(path) => weir::write_atomically(path, write)
+            .map_err(|error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))),
         None => write(&mut io::stdout().lock()).and_then(|()| io::stdout().flush()),
     }
 }
@@ -49,15 +50,26 @@ impl Compile {
             return Ok(write_output(self.output.as_deref(), |out| out.write_all(text.as_bytes()))?);
         }
         let is_piped = self.input == Path::new("-");
-        let output = self.output.unwrap_or_else(|| if is_piped { "-".into() } else { self.input.with_extension("wvm") });
+        let output =
+            self.output.unwrap_or_else(|| if is_piped { "-".into() } else { self.input.with_extension("wvm") });
         if output == Path::new("-") && io::stdout().is_terminal() {
             return Err("a module is binary, so it is not written to a terminal; name a file with -o".into());
         }
-        if !is_piped && output.canonicalize().is_ok_and(|output| self.input.canonicalize().is_ok_and(|input| input == output && input.is_file())) {
-            return Err(format!("the module would replace its source, {}; name another file with -o", output.display()).into());
+        if !is_piped
+            && output
+                .canonicalize()
+                .is_ok_and(|output| self.input.canonicalize().is_ok_and(|input| input == output && input.is_file()))
+        {
+            return Err(format!(
+                "the module would replace its source, {}; name another file with -o",
+                output.display()
+            )
+            .into());
         }
         dumps.show_compilation(&compiler)?;
-        compiler.compile_with(None, |image| write_output(Some(&output), |mut out| image.write(&mut out))).map_err(rendered)??;
+        compiler
+            .compile_with(None, |image| write_output(Some(&output), |mut out| image.write(&mut out)))
+            .map_err(rendered)??;
         // The process is about to end, which frees the database faster than dropping it does.
         std::mem::forget(compiler);
         Ok(())
@@ -88,7 +100,9 @@ pub struct Opt {
 impl Opt {
     pub fn execute(self) -> Outcome {
         if self.list_passes {
-            return Ok(write_output(None, |out| PASSES.iter().try_for_each(|pass| writeln!(out, "{:20}{}", pass.name, pass.summary)))?);
+            return Ok(write_output(None, |out| {
+                PASSES.iter().try_for_each(|pass| writeln!(out, "{:20}{}", pass.name, pass.summary))
+            })?);
         }
         let (name, text, dumps) = (display_name(&self.input), read_text(&self.input)?, &self.target.dumps);
         let (mut printed, mut errors) = (Vec::new(), Vec::new());

@@ -61,7 +61,9 @@ pub struct DumpFlags {
 fn write_into(folder: &Path, name: &str, text: &str) -> Result<(), String> {
     // A kernel's name is the user's text, and must not lead out of the folder.
     let path = folder.join(name.replace(|c: char| !c.is_alphanumeric() && !"-_.".contains(c), "_"));
-    fs::create_dir_all(folder).and_then(|()| fs::write(&path, text)).map_err(|error| format!("cannot write {}: {error}", path.display()))
+    fs::create_dir_all(folder)
+        .and_then(|()| fs::write(&path, text))
+        .map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
 
 impl DumpFlags {
@@ -75,7 +77,9 @@ impl DumpFlags {
 
     /// Does what the flags ask, for a command that goes on to compile the module itself.
     pub fn show_compilation(&self, compiler: &Compiler) -> Result<(), String> {
-        let prints = self.mlir_print_ir_before_all || !self.mlir_print_ir_before.is_empty() || !self.mlir_print_ir_after.is_empty();
+        let prints = self.mlir_print_ir_before_all
+            || !self.mlir_print_ir_before.is_empty()
+            || !self.mlir_print_ir_after.is_empty();
         if prints || self.prints_after_all() || self.mlir_timing || self.verify_each {
             self.run(compiler, passes_up_to(Level::Vm))?;
         }
@@ -92,7 +96,9 @@ impl DumpFlags {
     fn dump(&self, compiler: &Compiler, ir: &Ir, number: usize, when: &str, pass: &Pass) -> Result<(), String> {
         let text = format!("// -----// IR Dump {when} {} //----- //\n{}\n", pass.name, self.print(compiler, ir));
         match &self.mlir_print_ir_tree_dir {
-            Some(folder) => write_into(folder, &format!("{number:02}_{}_{}.mlir", when.to_lowercase(), pass.name), &text),
+            Some(folder) => {
+                write_into(folder, &format!("{number:02}_{}_{}.mlir", when.to_lowercase(), pass.name), &text)
+            }
             None => io::stderr().write_all(text.as_bytes()).map_err(|error| error.to_string()),
         }
     }
@@ -110,18 +116,24 @@ impl DumpFlags {
             let next = compiler.run_pass(pass, &ir).map_err(rendered)?;
             times.push((pass.name, start.elapsed()));
             let is_wanted = self.prints_after_all() || is_among(&self.mlir_print_ir_after);
-            if is_wanted && !(self.mlir_print_ir_after_change && self.print(compiler, &next) == self.print(compiler, &ir)) {
+            if is_wanted
+                && !(self.mlir_print_ir_after_change && self.print(compiler, &next) == self.print(compiler, &ir))
+            {
                 self.dump(compiler, &next, number, "After", pass)?;
             }
             if self.verify_each {
-                compiler.verify(&next).map_err(|error| format!("the pass `{}` made invalid IR\n{}", pass.name, rendered(error)))?;
+                compiler
+                    .verify(&next)
+                    .map_err(|error| format!("the pass `{}` made invalid IR\n{}", pass.name, rendered(error)))?;
             }
             ir = next;
         }
         if self.mlir_timing {
             times.push(("total", times.iter().map(|(_, time)| time).sum()));
             let line = |(name, time): &(&str, Duration)| format!("{:10.3} ms  {name}\n", time.as_secs_f64() * 1e3);
-            io::stderr().write_all(times.iter().map(line).collect::<String>().as_bytes()).map_err(|error| error.to_string())?;
+            io::stderr()
+                .write_all(times.iter().map(line).collect::<String>().as_bytes())
+                .map_err(|error| error.to_string())?;
         }
         Ok(ir)
     }

@@ -3,7 +3,6 @@
 use weir_dialects::{Element, Key, Op, OpKind, Type, Value};
 use weir_format::Opcode;
 
-use super::arithmetic::{UNEQUAL, comparison};
 use super::vector::constant_lane;
 use super::{Lowering, low_bits};
 
@@ -33,19 +32,7 @@ impl Lowering<'_> {
                     (self.emit(Opcode::Shl, &[one, lane]), self.all_lanes(operands[0], result.lanes()));
                 self.blend_bits(chosen, bits, operands[1])
             }
-            Shuffle => self.shuffle_bits(op, op.attrs.ints(Key::Mask).iter().copied()),
-            ExtractSlice => self.shuffle_bits(op, (op.attrs.ints(Key::Offsets)[0]..).take(result.lanes() as usize)),
-            ExtUI | ExtSI | IndexCast | IndexCastUI if ty.is_vector() => {
-                let set = if matches!(op.kind, ExtUI | IndexCastUI) { 1 } else { u64::MAX };
-                let [set, clear] = [set, 0].map(|bits| self.literal(ty, ty.lanes(), |_| bits));
-                self.emit(Opcode::Select, &[operands[0], set, clear])
-            }
-            TruncI | IndexCast | IndexCastUI => {
-                let from = self.out.ty(operands[0]);
-                let [ones, zeros] = [1, 0].map(|bits| self.literal(from, from.lanes(), |_| bits));
-                let lowest = self.emit(Opcode::And, &[operands[0], ones]);
-                self.out.value(comparison(Opcode::Compare, UNEQUAL, [lowest, zeros]), ty)
-            }
+            Shuffle => self.shuffle_bits(op),
             _ => return None,
         })
     }
@@ -64,10 +51,10 @@ impl Lowering<'_> {
     }
 
     /// Lanes that move the same distance from the same source move together.
-    fn shuffle_bits(&mut self, op: &Op, picks: impl Iterator<Item = i64>) -> Value {
+    fn shuffle_bits(&mut self, op: &Op) -> Value {
         let (ty, first_lanes) = (self.result_type(op), i64::from(self.source.ty(op.operands[0]).lanes()));
         let mut groups = std::collections::BTreeMap::<(usize, i64), u64>::new();
-        for (lane, pick) in (0..).zip(picks).filter(|&(_, pick)| pick >= 0) {
+        for (lane, pick) in (0..).zip(op.attrs.ints(Key::Mask).iter().copied()).filter(|&(_, pick)| pick >= 0) {
             let (source, from) = if pick < first_lanes { (0, pick) } else { (1, pick - first_lanes) };
             *groups.entry((source, lane - from)).or_default() |= 1 << lane;
         }

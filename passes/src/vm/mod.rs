@@ -46,7 +46,7 @@ pub fn lower(source: &Function, extensions: Extensions) -> Result<Function> {
         continuation: Vec::new(),
     };
     lowering.body()?;
-    Ok(lowering.out.function)
+    Ok(crate::prune::prune(lowering.out.function))
 }
 
 /// How each type is held.

@@ -30,6 +30,8 @@ impl Lowering<'_> {
             HalCopy | BufferCopy => (Opcode::Copy, Attrs::new()),
             HalConstant => (Opcode::Constant, only(Key::Value)),
             HalDispatch => (Opcode::Dispatch, only(Key::Kernel)),
+            SplitBits => (Opcode::Split, Attrs::new()),
+            JoinBits => (Opcode::Join, Attrs::new()),
             Assert => (Opcode::Assert, only(Key::Message)),
             Call => (Opcode::Call, only(Key::Callee)),
             Return => (Opcode::Return, Attrs::new()),

@@ -31,10 +31,6 @@ impl Lowering<'_> {
                 self.typed(Opcode::Insert, &[operands[1], lane, operands[0]], ty)
             }
             Shuffle => self.shuffle(op, [operands[0], operands[1]], ty),
-            ExtractSlice => {
-                let lanes = (op.attrs.ints(Key::Offsets)[0]..).take(result.lanes() as usize);
-                self.out.value(with_numbers(vm_op(Opcode::Shuffle, &[operands[0]; 2]), lanes), ty)
-            }
             _ => return None,
         })
     }

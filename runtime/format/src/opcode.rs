@@ -85,6 +85,8 @@ pub enum Types {
     Core,
     /// `i32`, `i64`, `f32` and `f64`.
     Scalars,
+    /// `i64` and `f64`.
+    Wide,
     /// Vectors of every lane type.
     Vectors,
     /// Integers and their vectors.
@@ -102,6 +104,7 @@ impl Types {
             && match self {
                 Types::Core => ty == Type::I32,
                 Types::Scalars => ty.class.is_scalar(),
+                Types::Wide => ty.class.slots() == 2,
                 Types::Vectors => ty.class.is_vector(),
                 Types::Integers => ty.lane.is_integer(),
                 Types::Floats => ty.lane.is_float(),
@@ -234,6 +237,8 @@ opcodes! {
     0x3A Min "min" All [Same] [Same Same] [] "The lesser. Integers are signed. NaN wins, and -0 is below +0.";
     0x3B Max "max" All [Same] [Same Same] [] "The greater. Integers are signed. NaN wins, and -0 is below +0.";
     0x3C Abs "abs" All [Same] [Same] [] "The magnitude. The least integer stays as it is.";
+    0x3D Split "split" Wide [Word Word] [Same] [] "The low and the high 32 bits of `a`.";
+    0x3E Join "join" Wide [Same] [Word Word] [] "The value whose low 32 bits are `a` and whose high ones are `b`.";
 
     0x40 DivU "div_u" Integers [Same] [Same Same] [] "The unsigned quotient. Traps on zero.";
     0x41 RemU "rem_u" Integers [Same] [Same Same] [] "The unsigned remainder. Traps on zero.";

@@ -24,6 +24,7 @@ pub(super) fn translate<T: Scalar>(translator: &mut Translator, instruction: &In
             let (fields, [_, _, addend]) = translator.fields(result, [operands[0], operands[1], operands[2]]);
             with_source!(addend, C in Accumulator | Immediate => translator.push::<Fma<T, C>>(fields));
         }
+        Opcode::Split | Opcode::Join => halves(translator, instruction),
         Opcode::ConvertS => convert::<T, true>(translator, instruction),
         Opcode::ConvertU => convert::<T, false>(translator, instruction),
         _ => {
@@ -31,6 +32,15 @@ pub(super) fn translate<T: Scalar>(translator: &mut Translator, instruction: &In
             T::specialise(instruction.opcode, &instruction.attributes, Arithmetic { translator, instruction });
         }
     }
+}
+
+fn halves(translator: &mut Translator, Instruction { results, operands, .. }: &Instruction) {
+    let (results, operands) = (results.clone(), operands.clone());
+    translator.routine(move |frame, _| {
+        let bits = operands.iter().rev().fold(0, |bits, &operand| bits << 32 | frame.scalar(operand));
+        results.iter().zip([bits, bits >> 32]).for_each(|(&result, bits)| frame.set_bits(result, bits));
+        Ok(())
+    });
 }
 
 /// Puts an accumulator first and an immediate last, where the operation allows it.

@@ -1,0 +1,118 @@
+//! The command line. Results go to standard output and messages to standard error. The exit status is 0 for
+//! success, 1 for a fault in the program, its inputs or its run, and 2 for a wrong command line.
+
+mod bench;
+mod check;
+mod compile;
+mod devices;
+mod dump;
+mod dumps;
+mod run;
+mod session;
+mod target;
+mod values;
+
+use std::error::Error;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+/// A failure that the command has described already.
+#[derive(Debug)]
+struct Reported;
+
+impl std::fmt::Display for Reported {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("the command failed")
+    }
+}
+
+impl Error for Reported {}
+
+/// Compiles and runs StableHLO and MLIR programs.
+#[derive(Parser)]
+#[command(name = "weir", version)]
+enum Command {
+    /// Compile MLIR text to a module
+    Compile(compile::Compile),
+    /// Call one function of a module, or of source text that is compiled in memory
+    Run(run::Run),
+    /// Time warm calls of one function
+    Bench(bench::Bench),
+    /// Run the `check.*` tests in files and folders
+    Check(check::Check),
+    /// Parse and verify MLIR text, run passes on it, and print it
+    Opt(compile::Opt),
+    /// Print a module's metadata and disassembly
+    Dump(dump::Dump),
+    /// List the devices here and the types that each supports
+    Devices,
+}
+
+pub fn main() -> ExitCode {
+    let command = Command::parse();
+    let out = &mut io::BufWriter::new(io::stdout());
+    let outcome = match command {
+        Command::Compile(compile) => compile.execute(),
+        Command::Opt(opt) => opt.execute(),
+        Command::Run(run) => run.execute(out),
+        Command::Bench(bench) => bench.execute(out),
+        Command::Check(check) => check.execute(out),
+        Command::Dump(dump) => dump.execute(out),
+        Command::Devices => devices::execute(out),
+    };
+    let flushed = out.flush();
+    match outcome.and(flushed.map_err(Into::into)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<Reported>() => ExitCode::FAILURE,
+        // The reader has all that it wants.
+        Err(error) if error.downcast_ref().is_some_and(|it: &io::Error| it.kind() == io::ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            let message = error.to_string();
+            // A rendered diagnostic brings its own heading, perhaps in colour.
+            let heading = if message.starts_with("error") || message.starts_with('\x1b') { "" } else { "error: " };
+            let _ = writeln!(io::stderr(), "{heading}{}", message.trim_end());
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// The contents of a file, or of standard input for `-`.
+fn read(path: &Path) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    let outcome =
+        if path == Path::new("-") { io::stdin().read_to_end(&mut bytes).map(|_| bytes) } else { std::fs::read(path) };
+    outcome.map_err(|error| format!("cannot read {}: {error}", path.display()))
+}
+
+/// What messages call an input.
+fn display_name(path: &Path) -> String {
+    if path == Path::new("-") { "<stdin>".into() } else { path.display().to_string() }
+}
+
+/// The bytes of the input `name` as source text.
+fn source_text(name: &str, bytes: Vec<u8>) -> Result<String, String> {
+    weir::source_text(bytes).map_err(|error| format!("{name}: {error}"))
+}
+
+fn read_text(path: &Path) -> Result<String, String> {
+    source_text(&display_name(path), read(path)?)
+}
+
+/// The text between the separators, each after enough empty lines to keep its line numbers.
+fn split_parts(text: &str) -> Vec<String> {
+    let mut parts = vec![String::new()];
+    for (number, line) in text.split_inclusive('\n').enumerate() {
+        match parts.last_mut() {
+            Some(part) if line.trim() != "// -----" => part.push_str(line),
+            _ => parts.push("\n".repeat(number + 1)),
+        }
+    }
+    parts
+}

@@ -1,0 +1,119 @@
+//! `weir run`: one call, with its inputs, outputs and expectations.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use weir_runtime::{Context, Module, Value};
+
+use super::session::{RuntimeFlags, describe};
+use super::target::TargetFlags;
+use super::{Outcome, display_name, read, source_text, values};
+
+#[derive(clap::Args)]
+pub struct Run {
+    /// A .wvm module or MLIR text; `-` is standard input
+    #[arg(value_name = "IN")]
+    program: PathBuf,
+    /// The function to call [default: main, else the only public one]
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// An argument: 7, true, "2x2xf32=1 2 3 4", @x.npy, 2x2xf32=@x.bin, or @x.npz for several
+    #[arg(long = "input", value_name = "V", allow_hyphen_values = true)]
+    inputs: Vec<String>,
+    /// Where a result goes: @y.npy, @y.bin for bare bytes, or `-` to print it
+    #[arg(long = "output", value_name = "@FILE", value_parser = values::Destination::parse)]
+    outputs: Vec<values::Destination>,
+    /// What a result must be, written as an input is
+    #[arg(long = "expected-output", alias = "expected_output", value_name = "V", allow_hyphen_values = true)]
+    expected: Vec<String>,
+    /// How far a float may be from the expected one
+    #[arg(long, value_name = "X", default_value_t = 1e-4)]
+    tolerance: f64,
+    #[command(flatten)]
+    pub runtime: RuntimeFlags,
+    #[command(flatten)]
+    target: TargetFlags,
+}
+
+/// A function with its arguments, ready to be called any number of times.
+pub struct Prepared {
+    pub context: Context,
+    pub function: String,
+    arguments: Vec<Value<'static>>,
+    expected: Vec<Value<'static>>,
+    /// The name and the text of the source, if the module was compiled here.
+    source: Option<(String, String)>,
+}
+
+impl Prepared {
+    pub fn call(&mut self) -> Result<Vec<Value<'static>>, String> {
+        let source = self.source.as_ref().map(|(name, text)| (name.as_str(), text.as_str()));
+        self.context.call(&self.function, &self.arguments).map_err(|error| describe(&error, source))
+    }
+}
+
+impl Run {
+    pub fn execute(self, out: &mut impl Write) -> Outcome {
+        let mut prepared = self.prepare()?;
+        let results = prepared.call()?;
+        self.deliver(&prepared, &results, out)
+    }
+
+    pub fn prepare(&self) -> Outcome<Prepared> {
+        let (name, mut bytes) = (display_name(&self.program), read(&self.program)?);
+        let mut text = None;
+        if !weir_format::is_module(&bytes) && self.program.extension().is_none_or(|extension| extension != "wvm") {
+            bytes = self.target.compile(&name, text.insert(source_text(&name, bytes)?))?;
+        }
+        let module = self.runtime.load(&bytes).map_err(|error| format!("{name}: {error}"))?;
+        drop(bytes);
+        let function = self.function.clone().map_or_else(|| default_function(&module), Ok)?;
+        let function = function.strip_prefix('@').unwrap_or(&function).to_owned();
+        let signature = module.signature(&function)?;
+        let read_all = |flag: &str, texts: &[String], types| {
+            values::read_all(texts, types).map_err(|error| format!("{flag} for @{function}{signature}: {error}"))
+        };
+        let arguments = read_all("--input", &self.inputs, &signature.parameters)?;
+        let expected = if self.expected.is_empty() {
+            Vec::new()
+        } else {
+            read_all("--expected-output", &self.expected, &signature.results)?
+        };
+        let (outputs, results) = (self.outputs.len(), signature.results.len());
+        if outputs != 0 && outputs != results {
+            return Err(
+                format!("--output for @{function}{signature}: expected {results} outputs, but got {outputs}").into()
+            );
+        }
+        let context = self
+            .runtime
+            .context(&module)
+            .map_err(|error| describe(&error, text.as_deref().map(|text| (&*name, text))))?;
+        Ok(Prepared { context, function, arguments, expected, source: text.map(|text| (name, text)) })
+    }
+
+    /// Prints or saves the results, then compares them with those expected.
+    pub fn deliver(&self, prepared: &Prepared, results: &[Value], out: &mut impl Write) -> Outcome {
+        for (index, result) in results.iter().enumerate() {
+            match self.outputs.get(index) {
+                Some(values::Destination::File(path)) => values::save(result, path)?,
+                _ => writeln!(out, "result[{index}]: {}", values::Literal(result))?,
+            }
+        }
+        for (index, (result, expected)) in results.iter().zip(&prepared.expected).enumerate() {
+            values::compare(result, expected, self.tolerance)
+                .map_err(|difference| format!("result[{index}] {difference}"))?;
+        }
+        Ok(())
+    }
+}
+
+fn default_function(module: &Module) -> Result<String, String> {
+    let names: Vec<&str> = module.functions().map(|(name, _)| name).collect();
+    match names[..] {
+        [] => Err("the module has no public function".into()),
+        [only] => Ok(only.into()),
+        _ if names.contains(&"main") => Ok("main".into()),
+        _ => Err(format!("the module has no @main: choose with --function among {:.400}", names.join(", "))),
+    }
+}

@@ -1,0 +1,82 @@
+//! Loading a module and making a context for it, as the flags say.
+
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use weir_runtime::{Context, Error, Extensions, Loader, Module, Options, Tracer};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Runtime")]
+pub struct RuntimeFlags {
+    /// How many threads run kernels [default: the cores available]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Act as a runtime that has only these VM extensions
+    #[arg(long, value_name = "LIST", default_value = "all")]
+    runtime_extensions: Extensions,
+    /// Refuse a module that holds anything but bytecode
+    #[arg(long)]
+    sandbox: bool,
+    /// Stop after this many calls and taken branches
+    #[arg(long, value_name = "N")]
+    pub fuel: Option<u64>,
+    /// Stop before buffers and lists pass this size, such as 65536, 64K, 512M or 2GiB
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    max_memory: Option<u64>,
+    /// Print each VM instruction to standard error as it runs
+    #[arg(long)]
+    trace: bool,
+}
+
+/// A count of bytes. Every unit is a power of 1024.
+fn parse_size(text: &str) -> Result<u64, String> {
+    let (number, unit) = text.split_at(text.find(|it: char| it.is_ascii_alphabetic()).unwrap_or(text.len()));
+    let unit = unit.to_ascii_lowercase();
+    let unit = unit.strip_suffix("ib").or(unit.strip_suffix('b')).unwrap_or(&unit);
+    let power = ["", "k", "m", "g", "t"].iter().position(|&known| known == unit);
+    let number = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0);
+    let size = number.zip(power).map(|(number, power)| (number * 1024f64.powi(power as i32)) as u64);
+    size.ok_or_else(|| "expected a size such as 65536, 64K, 512M or 2GiB".into())
+}
+
+impl RuntimeFlags {
+    #[allow(unsafe_code)]
+    pub fn load(&self, bytes: &[u8]) -> Result<Module, Error> {
+        let loader = Loader { extensions: self.runtime_extensions };
+        // SAFETY: without --sandbox, the user trusts the module as they do any program that they run.
+        if self.sandbox { loader.load(bytes) } else { unsafe { loader.load_trusted(bytes) } }
+    }
+
+    pub fn context(&self, module: &Module) -> Result<Context, Error> {
+        let print: Tracer = Arc::new(|line| drop(std::io::stderr().write_all(format!("{line}\n").as_bytes())));
+        let (threads, fuel, max_memory, trace) =
+            (self.threads, self.fuel, self.max_memory, self.trace.then_some(print));
+        Context::with_options(module, Options { threads, fuel, max_memory, trace, ..Options::default() })
+    }
+}
+
+/// The cause and the backtrace, with each frame's line if it is in the source text at hand.
+pub fn describe(error: &Error, source: Option<(&str, &str)>) -> String {
+    let mut text = error.message().to_owned();
+    for frame in error.backtrace() {
+        text += &format!("\n  {frame}");
+        let place = frame.place.as_ref().zip(source).filter(|(place, (name, _))| place.file == *name);
+        if let Some(line) = place.and_then(|(place, (_, text))| text.lines().nth((place.line as usize).checked_sub(1)?))
+        {
+            text += &format!("\n      {:.160}", line.trim());
+        }
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_size;
+
+    #[test]
+    fn sizes_take_units() {
+        assert_eq!(["7", "7B", "64k", "1.5MiB", "2GB"].map(parse_size), [7, 7, 64 << 10, 3 << 19, 2 << 30].map(Ok));
+        assert!(["", "M", "-1", "3x"].iter().all(|text| parse_size(text).is_err()));
+    }
+}
