@@ -29,7 +29,7 @@ pub(super) struct Read<'a> {
     pub within: Weight,
     /// Whether it always runs, at an index that is linear in the stage's.
     pub is_plain: bool,
-    /// Whether its last index that varies follows a counter of the reduction.
+    /// Whether its last index that varies follows a counter of the reduction, or none does.
     pub runs_along_reduction: bool,
     /// The axes of the stage that its index depends on, a bit each.
     pub axes: u64,
@@ -173,7 +173,7 @@ impl<'a> Walk<'a> {
             repeats,
             within,
             is_plain: shape.is_linear && !guarded,
-            runs_along_reduction: last.is_none_or(|axes| axes & REDUCTION != 0),
+            runs_along_reduction: last.is_none_or(|axes| axes & REDUCTION != 0) || shape.axes & REDUCTION == 0,
             axes: shape.axes & !REDUCTION,
         });
     }
