@@ -77,7 +77,7 @@ impl Emitter {
             SIToFP | UIToFP => return convert::to_float(last, to, operator.is_signed()),
             FPToSI | FPToUI => return convert::to_integer(operator, last, to),
             // Narrow integers have zeros above them, which is all that these comparisons need.
-            CmpI if !operator.is_signed() && !(is_vector && from == Element::I1) => {
+            CmpI if !(operator.is_signed() || (is_vector && from == Element::I1)) => {
                 return self.native(operator, operands, to);
             }
             _ => {}

@@ -232,11 +232,11 @@ impl Selector<'_> {
                     }
                 }
             }
-            bytes if is_general(ty) => {
-                let form = by_width([STORE_BYTE, STORE_WORD, STORE, STORE], bytes);
+            bytes if is_general(ty) || bytes < 4 => {
+                let (form, reg) =
+                    (by_width([STORE_BYTE, STORE_WORD, STORE, STORE], bytes), self.reinterpret(reg, View::Dword));
                 (form, [address, reg.view(View::general(bytes)).into(), Arg::None])
             }
-            bytes @ (1 | 2) => (if bytes == 1 { VPEXTRB } else { VPEXTRW }, [address, reg.into(), Arg::Imm8(0)]),
             4 => (VMOVSS_STORE, [address, reg.into(), Arg::None]),
             8 => (VMOVSD_STORE, [address, reg.into(), Arg::None]),
             _ => (VMOVUPS_STORE, [address, reg.into(), Arg::None]),
