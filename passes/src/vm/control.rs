@@ -23,7 +23,12 @@ impl<'a> Lowering<'a> {
         }
         // Definitions are lowered before their uses, but the blocks keep the order of the source.
         let mut continuations = vec![Vec::new(); source.block_count()];
-        for block in order {
+        let edges = order.iter().flat_map(|&block| &source.terminator(block).successors);
+        edges.for_each(|edge| self.entries[edge.block.index()] += 1);
+        for (position, block) in order.into_iter().enumerate() {
+            if position > 0 && self.entries[block.index()] == 0 {
+                continue;
+            }
             self.current = block;
             self.enter(self.block(block));
             source.ops(block).try_for_each(|op| self.op(op))?;
@@ -34,10 +39,11 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    pub(super) fn control_op(&mut self, op: &Op) -> Option<Values> {
+    pub(super) fn control_op(&mut self, op: &'a Op) -> Option<Values> {
         let edges: Vec<Successor> = op.successors.iter().map(|successor| self.edge(successor)).collect();
         match op.kind {
             OpKind::Br => self.jump(&edges[0]),
+            OpKind::CondBr if self.speculate(op).is_some() => {}
             OpKind::CondBr => self.branch_on(op.operands[0], &edges[0], &edges[1], SHORT_CIRCUITS),
             OpKind::Switch => {
                 let (flag, element) = (self.get(op.operands[0]), self.source.ty(op.operands[0]).element());
@@ -63,7 +69,7 @@ impl<'a> Lowering<'a> {
         Some(Values::new())
     }
 
-    fn block(&self, old: BlockId) -> BlockId {
+    pub(super) fn block(&self, old: BlockId) -> BlockId {
         self.blocks[old.index()].expect("a reachable block")
     }
 
@@ -95,7 +101,7 @@ impl<'a> Lowering<'a> {
         self.out.push(op, &[]);
     }
 
-    fn jump(&mut self, edge: &Successor) {
+    pub(super) fn jump(&mut self, edge: &Successor) {
         self.terminate(vm_op(Opcode::Jump, &[]), &[edge]);
     }
 
@@ -105,7 +111,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The op that makes a condition, if repeating it here keeps its operands alive only a little longer.
-    fn nearby(&self, condition: Value) -> Option<&'a Op> {
+    pub(super) fn nearby(&self, condition: Value) -> Option<&'a Op> {
         let Definition::Result(id) = self.source.definition(condition) else { return None };
         self.source[self.current].ops.iter().rev().take(16).any(|&own| own == id).then(|| &self.source[id])
     }

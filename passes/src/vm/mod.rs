@@ -10,6 +10,7 @@ mod control;
 mod masks;
 mod memory;
 mod objects;
+mod speculate;
 mod vector;
 
 use smallvec::{SmallVec, smallvec};
@@ -44,6 +45,7 @@ pub fn lower(source: &Function, extensions: Extensions) -> Result<Function> {
         blocks: vec![None; source.block_count()],
         current: source[source.body].blocks[0],
         continuation: Vec::new(),
+        entries: vec![0; source.block_count()],
     };
     lowering.body()?;
     Ok(crate::prune::prune(lowering.out.function))
@@ -121,10 +123,12 @@ struct Lowering<'a> {
     /// The block of the source at hand, and the blocks that it has become so far.
     current: BlockId,
     continuation: Vec<BlockId>,
+    /// How many edges enter each block of the source.
+    entries: Vec<u32>,
 }
 
-impl Lowering<'_> {
-    fn op(&mut self, op: &Op) -> Result {
+impl<'a> Lowering<'a> {
+    fn op(&mut self, op: &'a Op) -> Result {
         self.out.loc = op.loc;
         let is_mask = |value: Value| matches!(self.source.ty(value), Type::Vector(Element::I1, _));
         let on_masks = op.results.iter().chain(op.operands.first().copied()).any(is_mask);

@@ -73,8 +73,8 @@ fn enter(
         }
         None => translator.push::<Call<Nothing>>(fields),
     }
-    translator.accumulators = [None; 3];
-    result.into_iter().for_each(|result| translator.accumulate(result));
+    translator.accumulators.clear();
+    result.into_iter().for_each(|result| translator.accumulators.push(result));
 }
 
 pub(super) fn call(translator: &mut Translator, instruction: &Instruction, index: usize) {

@@ -17,6 +17,8 @@ pub(super) struct Cell {
 /// The field that holds the distance to a branch's target, in bytes.
 pub(super) const DISTANCE: usize = 3;
 
+pub(super) const FLOAT_ACCUMULATORS: usize = 3;
+
 /// What the interpreter keeps in machine registers.
 #[derive(Clone, Copy)]
 pub(super) struct State {
@@ -26,10 +28,13 @@ pub(super) struct State {
     pub calls: *mut *const Cell,
     /// What is left of the fuel that this thread drew.
     pub fuel: i64,
-    /// The accumulators: copies of the latest result of each kind, which the next step reads without a load.
+    /// The accumulators: copies of the latest integer result and of the latest float results, newest first. A step
+    /// reads them without waiting for a store to the frame, which is slowest for floats.
     pub integer: i64,
-    pub single: f32,
-    pub double: f64,
+    pub singles: [f32; FLOAT_ACCUMULATORS],
+    pub doubles: [f64; FLOAT_ACCUMULATORS],
+    /// Whether a result goes to its slot as well. Within a handler this is a constant, and between them true.
+    pub stores: bool,
 }
 
 /// Why the handlers stopped.
@@ -44,7 +49,7 @@ pub(super) enum Exit {
     StackOverflow,
     /// `Machine::refused` has the index and the bound.
     BadIndex,
-    /// `Machine::refused` has the offset, the size and the reference.
+    /// `Machine::refused` has the index and the size; the cell has the reference and the stride.
     BadAccess,
     /// `Machine::error` has the cause.
     Failed,
@@ -85,13 +90,18 @@ impl State {
 
     #[inline(always)]
     fn enter(self, machine: &mut Machine) -> Exit {
-        let State { cell, frame, calls, fuel, integer, single, double } = self;
-        (self.current().handler)(cell, frame, machine, integer, calls, fuel, single, double)
+        self.pass_to(self.current().handler, machine)
+    }
+
+    #[inline(always)]
+    fn pass_to(self, handler: Handler, machine: &mut Machine) -> Exit {
+        let State { cell, frame, calls, fuel, integer, singles: [s0, s1, s2], doubles: [d0, d1, d2], .. } = self;
+        handler(cell, frame, machine, integer, calls, fuel, s0, s1, s2, d0, d1, d2)
     }
 }
 
 /// The integer accumulator comes fourth because on x86-64 that is the register which shifts overwrite anyway.
-pub(super) type Handler = fn(*const Cell, Frame, &mut Machine, i64, *mut *const Cell, i64, f32, f64) -> Exit;
+pub(super) type Handler = fn(*const Cell, Frame, &mut Machine, i64, *mut *const Cell, i64, f32, f32, f32, f64, f64, f64) -> Exit;
 
 #[allow(clippy::too_many_arguments)]
 pub(super) fn handler<S: Step>(
@@ -101,19 +111,26 @@ pub(super) fn handler<S: Step>(
     integer: i64,
     calls: *mut *const Cell,
     fuel: i64,
-    single: f32,
-    double: f64,
+    s0: f32, s1: f32, s2: f32, d0: f64, d1: f64, d2: f64,
 ) -> Exit {
-    let mut state = State { cell, frame, calls, fuel, integer, single, double };
+    let mut state = State { cell, frame, calls, fuel, integer, singles: [s0, s1, s2], doubles: [d0, d1, d2], stores: true };
     match S::run(&mut state, machine) {
         Flow::Next => proceed(State { cell: state.cell.wrapping_add(1), ..state }, machine),
         Flow::Jumped => proceed(state, machine),
         Flow::Exit(exit) => {
             std::hint::cold_path();
-            machine.state = state;
-            exit
+            machine.exit = exit;
+            state.pass_to(stop, machine)
         }
     }
+}
+
+/// Shared by every handler, which keeps them small.
+#[allow(clippy::too_many_arguments)]
+#[inline(never)]
+fn stop(cell: *const Cell, frame: Frame, machine: &mut Machine, integer: i64, calls: *mut *const Cell, fuel: i64, s0: f32, s1: f32, s2: f32, d0: f64, d1: f64, d2: f64) -> Exit {
+    machine.state = State { cell, frame, calls, fuel, integer, singles: [s0, s1, s2], doubles: [d0, d1, d2], stores: true };
+    machine.exit
 }
 
 #[cfg(tail_calls)]

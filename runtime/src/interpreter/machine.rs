@@ -1,6 +1,7 @@
 //! One thread's stacks, and the outer loop that refuels the handlers and turns their exits into errors.
 
 use super::dispatch::{Cell, Exit, State, resume};
+use super::memory::scaled;
 use super::{Frame, Program};
 use crate::device::Device;
 use crate::imports::HostFunction;
@@ -41,7 +42,8 @@ pub(crate) struct Machine {
     /// the current frame are null.
     pub(super) references: Vec<Option<Ref>>,
     pub(super) base: usize,
-    pub(super) refused: [u64; 3],
+    pub(super) exit: Exit,
+    pub(super) refused: [u64; 2],
     pub(super) error: Option<Error>,
     pub(super) host: Host,
     pub(super) environment: Arc<Environment>,
@@ -62,12 +64,13 @@ impl Machine {
         let stack = Block::sparse(bytes.try_into().unwrap_or(usize::MAX))?;
         let (frame, calls) = (Frame(stack.start()), stack.start().wrapping_add(frame_bytes as usize).cast());
         Ok(Machine {
-            state: State { cell: std::ptr::null(), frame, calls, fuel: 0, integer: 0, single: 0.0, double: 0.0 },
+            state: State { cell: std::ptr::null(), frame, calls, fuel: 0, integer: 0, singles: <_>::default(), doubles: <_>::default(), stores: true },
             frame_limit: stack.start().wrapping_add(max_stack as usize),
             call_limit: calls.wrapping_add(max_depth as usize),
             references: vec![None; program.most_references as usize],
             base: 0,
-            refused: [0; 3],
+            exit: Exit::Returned,
+            refused: [0; 2],
             error: None,
             host,
             environment: environment.clone(),
@@ -105,7 +108,7 @@ impl Machine {
     fn run_to_end(&mut self) -> Result<()> {
         loop {
             let exit = resume(self);
-            let [first, second, reference] = self.refused;
+            let [first, second] = self.refused;
             return Err(match exit {
                 Exit::Returned => return Ok(()),
                 Exit::NeedsFuel => {
@@ -118,7 +121,10 @@ impl Machine {
                     let message = format!("out of bounds: index {} of a dimension of size {second}", first as i64);
                     Error::new(ErrorKind::Access, message)
                 }
-                Exit::BadAccess => self.object(reference as u32)?.refusal(first, second),
+                Exit::BadAccess => {
+                    let [.., reference, stride] = self.state.current().fields;
+                    self.object(reference)?.refusal(scaled(first, stride as usize), second)
+                }
                 _ => self.error.take().expect("a routine that fails leaves its error"),
             });
         }
@@ -145,7 +151,8 @@ impl Machine {
 
     #[inline(always)]
     pub(super) fn try_object(&self, slot: u32) -> Option<&Object> {
-        self.references.get(self.base + slot as usize)?.as_deref()
+        // SAFETY: the slot is a register of the current frame, for which `references` has room.
+        unsafe { self.references.get_unchecked(self.base + slot as usize) }.as_deref()
     }
 
     #[inline(always)]

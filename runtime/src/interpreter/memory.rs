@@ -27,6 +27,12 @@ pub(super) fn reference(operand: Operand) -> u32 {
     operand.register().map_or(0, |register| register.slot)
 }
 
+/// A byte offset that keeps the sign of the index, so that an error can show it. No buffer is long enough for a
+/// negative or a saturated one.
+pub(super) fn scaled(index: u64, stride: usize) -> u64 {
+    (index as i64).saturating_mul(stride as i64) as u64
+}
+
 /// Translates a load or a store of a register `T`, which takes the size of `Stored` in memory.
 pub(super) fn access<T: Scalar, Stored: Number>(translator: &mut Translator, instruction: &Instruction) {
     let (result, index) = (instruction.results.first().copied(), instruction.operands[1]);
@@ -54,16 +60,16 @@ pub(super) fn check_index(translator: &mut Translator, instruction: &Instruction
 #[inline(always)]
 fn address<Stored, I: Scalar, A: Source>(state: &mut State, machine: &mut Machine, write: bool) -> Option<*mut Stored> {
     let (index, size) = (A::read::<I>(state, 1).bits(), size_of::<Stored>() as u64);
-    let (slot, stride) = (state.field(2), u64::from(state.field(3)));
-    let found = machine.try_object(slot).zip(index.checked_mul(stride));
-    let address = found.and_then(|(buffer, offset)| buffer.try_range(offset, size, write));
+    let found = || machine.try_object(state.field(2))?.try_range(index.checked_mul(state.field(3).into())?, size, write);
+    let address = found();
     if address.is_none() {
-        machine.refused = [(index as i64).saturating_mul(stride as i64) as u64, size, slot.into()];
+        std::hint::cold_path();
+        machine.refused = [index, size];
     }
     address.map(|address| address.cast())
 }
 
-struct Load<T, Stored, I, A>(PhantomData<(T, Stored, I, A)>);
+pub(super) struct Load<T, Stored, I, A>(PhantomData<(T, Stored, I, A)>);
 
 impl<T: Scalar, Stored: Number, I: Scalar, A: Source> Step for Load<T, Stored, I, A> {
     #[inline(always)]
@@ -74,7 +80,7 @@ impl<T: Scalar, Stored: Number, I: Scalar, A: Source> Step for Load<T, Stored, I
     }
 }
 
-struct Store<T, Stored, I, A, V>(PhantomData<(T, Stored, I, A, V)>);
+pub(super) struct Store<T, Stored, I, A, V>(PhantomData<(T, Stored, I, A, V)>);
 
 impl<T: Scalar, Stored: Number, I: Scalar, A: Source, V: Source> Step for Store<T, Stored, I, A, V> {
     #[inline(always)]
@@ -95,7 +101,7 @@ impl<I: Scalar, J: Scalar, A: Source, B: Source> Step for CheckIndex<I, J, A, B>
         if index < bound {
             return Flow::Next;
         }
-        machine.refused = [index, bound, 0];
+        machine.refused = [index, bound];
         Flow::Exit(Exit::BadIndex)
     }
 }

@@ -13,6 +13,7 @@ mod calls;
 mod dispatch;
 mod extensions;
 mod frame;
+mod fuse;
 mod launch;
 mod machine;
 mod memory;

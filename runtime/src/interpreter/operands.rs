@@ -1,7 +1,7 @@
 //! Where a step finds each operand: in the frame, in an accumulator, or in its cell.
 
 use super::Machine;
-use super::dispatch::{Flow, State, Step};
+use super::dispatch::{FLOAT_ACCUMULATORS, Flow, State, Step};
 use super::frame::offset;
 use super::number::Number;
 use super::translate::{Fields, Translator};
@@ -10,33 +10,45 @@ use weir_format::{Class, Operand, Register};
 
 /// A number that fills a scalar register.
 pub(super) trait Scalar: Number {
-    fn accumulator(state: &mut State) -> Self;
-    fn accumulate(self, state: &mut State);
+    #[inline(always)]
+    fn accumulator(state: &State, _age: usize) -> Self {
+        Self::from_bits(state.integer as u64)
+    }
+
+    #[inline(always)]
+    fn accumulate(self, state: &mut State) {
+        state.integer = self.bits() as i64;
+    }
 }
 
-macro_rules! scalars {
+impl Scalar for i32 {}
+impl Scalar for i64 {}
+
+macro_rules! floats {
     ($($ty:ty: $field:ident),*) => {$(
         impl Scalar for $ty {
             #[inline(always)]
-            fn accumulator(state: &mut State) -> $ty {
-                state.$field as $ty
+            fn accumulator(state: &State, age: usize) -> $ty {
+                state.$field[age]
             }
 
             #[inline(always)]
             fn accumulate(self, state: &mut State) {
-                state.$field = Number::from_bits(self.bits());
+                state.$field = [self, state.$field[0], state.$field[1]];
             }
         }
     )*};
 }
 
-scalars!(i32: integer, i64: integer, f32: single, f64: double);
+floats!(f32: singles, f64: doubles);
 
 impl State {
     /// Writes a step's result to the frame and to its accumulator.
     #[inline(always)]
     pub fn produce<T: Scalar>(&mut self, value: T) -> Flow {
-        self.frame.write(self.field(0), value);
+        if self.stores {
+            self.frame.write(self.field(0), value);
+        }
         value.accumulate(self);
         Flow::Next
     }
@@ -47,7 +59,10 @@ pub(super) trait Source: 'static {
 }
 
 pub(super) struct Slot;
-pub(super) struct Accumulator;
+pub(super) struct Recent<const AGE: usize>;
+pub(super) type Accumulator = Recent<0>;
+pub(super) type Older = Recent<1>;
+pub(super) type Oldest = Recent<2>;
 pub(super) struct Immediate;
 
 impl Source for Slot {
@@ -57,10 +72,10 @@ impl Source for Slot {
     }
 }
 
-impl Source for Accumulator {
+impl<const AGE: usize> Source for Recent<AGE> {
     #[inline(always)]
     fn read<T: Scalar>(state: &mut State, _: usize) -> T {
-        T::accumulator(state)
+        T::accumulator(state, AGE)
     }
 }
 
@@ -75,6 +90,8 @@ impl Source for Immediate {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Mode {
     Accumulator,
+    Older,
+    Oldest,
     Slot,
     Immediate,
 }
@@ -97,12 +114,45 @@ macro_rules! with_source {
 
 pub(super) use with_source;
 
+/// The register of which each accumulator holds a copy, at one place in the code.
+#[derive(Default)]
+pub(super) struct Accumulators([[Option<Register>; FLOAT_ACCUMULATORS]; 3]);
+
+impl Accumulators {
+    pub fn clear(&mut self) {
+        *self = Accumulators::default();
+    }
+
+    /// Notes that a step has written `register` and left a copy in an accumulator.
+    pub fn push(&mut self, register: Register) {
+        self.overwrite(register);
+        let [integer, singles, doubles] = &mut self.0;
+        match register.class {
+            Class::F32 => *singles = [Some(register), singles[0], singles[1]],
+            Class::F64 => *doubles = [Some(register), doubles[0], doubles[1]],
+            _ => integer[0] = Some(register),
+        }
+    }
+
+    /// Notes that no accumulator holds the new contents of `register`.
+    fn overwrite(&mut self, register: Register) {
+        let end = |register: Register| register.slot + register.class.slots();
+        for held in self.0.as_flattened_mut() {
+            held.take_if(|held| held.slot < end(register) && register.slot < end(*held));
+        }
+    }
+
+    fn mode(&self, register: Register) -> Mode {
+        let age = self.0.iter().find_map(|recent| recent.iter().position(|&held| held == Some(register)));
+        age.map_or(Mode::Slot, |age| [Mode::Accumulator, Mode::Older, Mode::Oldest][age])
+    }
+}
+
 impl Translator<'_> {
     pub fn mode(&self, operand: Operand) -> Mode {
         match operand {
             Operand::Immediate(..) => Mode::Immediate,
-            Operand::Register(register) if self.accumulators.contains(&Some(register)) => Mode::Accumulator,
-            Operand::Register(_) => Mode::Slot,
+            Operand::Register(register) => self.accumulators.mode(register),
         }
     }
 
@@ -117,7 +167,7 @@ impl Translator<'_> {
             }
             self.mode(operand)
         });
-        result.into_iter().for_each(|result| self.accumulate(result));
+        result.into_iter().for_each(|result| self.accumulators.push(result));
         (fields, modes)
     }
 
@@ -133,7 +183,7 @@ impl Translator<'_> {
     pub fn copy(&mut self, to: Register, from: Operand) {
         let (mut fields, [mode]) = self.fields(None, [from]);
         fields.offsets[0] = offset(to);
-        self.overwrite(to);
+        self.accumulators.overwrite(to);
         // A float moves as an integer, and so never from its own accumulator.
         let is_float = matches!(from.class(), Class::F32 | Class::F64);
         let mode = if is_float { mode.max(Mode::Slot) } else { mode };

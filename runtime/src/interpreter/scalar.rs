@@ -6,7 +6,7 @@ use super::operands::{Scalar, Slot, Source, with_source};
 use super::translate::{Target, Translator};
 use super::{Machine, memory};
 use std::marker::PhantomData;
-use weir_format::{Class, Instruction, Opcode, Predicate};
+use weir_format::{Class, Instruction, Opcode, Operand, Predicate};
 
 /// Translates an instruction whose type is `T`.
 pub(super) fn translate<T: Scalar>(translator: &mut Translator, instruction: &Instruction) {
@@ -43,10 +43,14 @@ fn halves(translator: &mut Translator, Instruction { results, operands, .. }: &I
     });
 }
 
-/// Puts an accumulator first and an immediate last, where the operation allows it.
+/// Puts an accumulator first and an immediate last, where the operation allows it, and adds where it can
+/// instead of subtracting. With fewer forms, more pairs are fused.
 fn commuted(translator: &Translator, instruction: &Instruction) -> Instruction {
     use Opcode::*;
     let mut commuted = instruction.clone();
+    if let (Sub, Operand::Immediate(class @ (Class::I32 | Class::I64), bits)) = (commuted.opcode, commuted.operands[commuted.operands.len() - 1]) {
+        (commuted.opcode, commuted.operands[1]) = (Add, Operand::Immediate(class, bits.wrapping_neg()));
+    }
     if matches!(instruction.opcode, Add | Mul | And | Or | Xor | MinU | MaxU | Compare | Branch)
         && translator.mode(instruction.operands[0]) > translator.mode(instruction.operands[1])
     {
@@ -86,8 +90,13 @@ impl<T: Scalar> Specialise<T> for Arithmetic<'_, '_> {
     fn binary<const OP: u8>(self) {
         let Arithmetic { translator, instruction: Instruction { results, operands, .. } } = self;
         let (fields, [a, b]) = translator.fields(Some(results[0]), [operands[0], operands[1]]);
-        with_source!(a, A in Accumulator => with_source!(b, B in Accumulator | Immediate =>
-            translator.push::<Binary<T, OP, A, B>>(fields)));
+        if const { T::IS_FLOAT && matches!(Opcode::from_code(OP), Some(Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Div)) } {
+            with_source!(a, A in Accumulator | Older | Oldest => with_source!(b, B in Accumulator | Older | Oldest | Immediate =>
+                translator.push::<Binary<T, OP, A, B>>(fields)));
+        } else {
+            with_source!(a, A in Accumulator => with_source!(b, B in Accumulator | Immediate =>
+                translator.push::<Binary<T, OP, A, B>>(fields)));
+        }
     }
 
     fn compare<const PREDICATE: u8>(self) {
@@ -123,7 +132,7 @@ impl<T: Scalar, const OP: u8, A: Source, B: Source> Step for Binary<T, OP, A, B>
     }
 }
 
-struct Compare<T, const PREDICATE: u8, A, B>(PhantomData<(T, A, B)>);
+pub(super) struct Compare<T, const PREDICATE: u8, A, B>(PhantomData<(T, A, B)>);
 
 impl<T: Scalar, const PREDICATE: u8, A: Source, B: Source> Step for Compare<T, PREDICATE, A, B> {
     #[inline(always)]
@@ -142,7 +151,7 @@ impl<T: Scalar, const PREDICATE: u8, A: Source, B: Source> Step for Branch<T, PR
     }
 }
 
-struct Select<T, C, B>(PhantomData<(T, C, B)>);
+pub(super) struct Select<T, C, B>(PhantomData<(T, C, B)>);
 
 impl<T: Scalar, C: Source, B: Source> Step for Select<T, C, B> {
     #[inline(always)]
@@ -162,7 +171,7 @@ impl<T: Scalar, C: Source> Step for Fma<T, C> {
     }
 }
 
-struct Convert<From, To, const SIGNED: bool, A>(PhantomData<(From, To, A)>);
+pub(super) struct Convert<From, To, const SIGNED: bool, A>(PhantomData<(From, To, A)>);
 
 impl<From: Scalar, To: Scalar, const SIGNED: bool, A: Source> Step for Convert<From, To, SIGNED, A> {
     #[inline(always)]

@@ -1,14 +1,16 @@
 //! The walk from verified instructions to cells.
 
 use super::dispatch::{Cell, DISTANCE, Exit, Flow, State, Step, handler};
+use super::operands::Accumulators;
 use super::program::{Code, Layout, Routine, Site};
-use super::{Frame, Machine, calls, extensions, launch, memory, objects};
+use super::{Frame, Machine, calls, extensions, fuse, launch, memory, objects};
 use crate::error::bail;
 use crate::module::Contents;
 use crate::{Result, verify};
-use weir_format::{Attribute, Body, Class, Instruction, Opcode, Operand, Predicate, Register, Types};
+use std::any::TypeId;
+use weir_format::{Attribute, Body, Instruction, Opcode, Operand, Predicate, Types, Register};
 
-/// The longest loop header that is repeated at the end of the loop, to save the jump back.
+/// The most instructions that are repeated in place of a jump to them.
 const MAX_REPEATED: usize = 8;
 
 /// Where a cell branches to.
@@ -30,11 +32,13 @@ pub(super) struct Translator<'a> {
     pub layouts: &'a [Layout],
     /// The function at hand.
     pub function: usize,
-    /// The register of which each accumulator holds a copy.
-    pub accumulators: [Option<Register>; 3],
+    pub accumulators: Accumulators,
     site: Option<Site>,
     traced: bool,
     code: Code,
+    /// The step of each cell.
+    steps: Vec<TypeId>,
+    groups: Vec<&'static fuse::Group>,
     /// Cells whose targets are not placed yet.
     branches: Vec<(usize, u32)>,
     calls: Vec<(usize, usize)>,
@@ -42,15 +46,17 @@ pub(super) struct Translator<'a> {
 
 impl<'a> Translator<'a> {
     pub fn new(contents: &'a Contents, layouts: &'a [Layout], traced: bool) -> Self {
-        let (code, branches, calls) = Default::default();
+        let (code, steps, branches, calls) = Default::default();
         Translator {
             contents,
             layouts,
             function: 0,
-            accumulators: [None; 3],
+            accumulators: Accumulators::default(),
             site: None,
             traced,
             code,
+            steps,
+            groups: extensions::fused_groups(contents.image.extensions),
             branches,
             calls,
         }
@@ -60,7 +66,8 @@ impl<'a> Translator<'a> {
         let image = &self.contents.image;
         let mut starts = Vec::new();
         for (index, function) in image.functions.iter().enumerate() {
-            (self.function, self.site, self.accumulators) = (index, None, [None; 3]);
+            (self.function, self.site) = (index, None);
+            self.accumulators.clear();
             self.code.entrances.push(self.code.cells.len() as u32);
             calls::entrance(&mut self);
             starts.push(self.code.cells.len());
@@ -88,46 +95,69 @@ impl<'a> Translator<'a> {
             if let Some(target) = instruction.attribute(Attribute::Target) {
                 is_target[target as usize] = true;
             }
-            if let Some(test) = self.loop_test(instructions, index) {
+            if let Some((_, test)) = self.path_to_branch(instructions, index) {
                 is_target[test + 1] = true;
             }
         }
-        self.accumulators = [None; 3];
-        calls::first_scalar(&body.parameters).into_iter().for_each(|parameter| self.accumulate(parameter));
+        self.accumulators.clear();
+        calls::first_scalar(&body.parameters).into_iter().for_each(|parameter| self.accumulators.push(parameter));
         let mut starts = Vec::with_capacity(instructions.len());
         for (index, instruction) in instructions.iter().enumerate() {
             if is_target[index] {
-                self.accumulators = [None; 3];
+                self.accumulators.clear();
             }
             starts.push(self.code.cells.len());
-            match self.loop_test(instructions, index) {
-                Some(test) => self.repeat_header(body, instructions, index, test),
+            match self.path_to_branch(instructions, index) {
+                Some((path, test)) => {
+                    path.into_iter().for_each(|index| self.instruction(body, index, &instructions[index]));
+                    self.repeat_branch(body, &instructions[test], test, index + 1);
+                }
                 None => self.instruction(body, index, instruction),
             }
         }
         for (cell, target) in std::mem::take(&mut self.branches) {
             self.patch(cell, starts[target as usize]);
         }
+        for (cell, steps) in (starts[0]..).zip(self.steps[starts[0]..].windows(2)) {
+            let index = self.code.sites[cell].map_or(0, |site| site.instruction as usize);
+            if let Some(handler) = fuse::fused(&self.groups, steps, instructions, index) {
+                self.code.cells[cell].handler = handler;
+            }
+        }
     }
 
-    /// If instruction `index` jumps back to a few scalar operations and a branch, the index of that branch.
-    fn loop_test(&self, instructions: &[Instruction], index: usize) -> Option<usize> {
-        let jump = Some(&instructions[index]).filter(|it| it.opcode == Opcode::Jump && !self.traced)?;
-        let start = jump.attributes[0] as usize;
-        let is_plain = |it: &Instruction| it.opcode.row().types != Types::Core && it.ty.class.is_scalar();
-        let mut header = instructions.get(start..index)?.iter().take(MAX_REPEATED).take_while(|it| is_plain(it));
-        Some(start + header.position(|instruction| instruction.opcode == Opcode::Branch)?)
+    /// If instruction `index` jumps to a few scalar operations and then a branch, their indices and the branch's.
+    /// Repeating them saves the jump, and moves the test of a loop to its end.
+    fn path_to_branch(&self, instructions: &[Instruction], mut index: usize) -> Option<(Vec<usize>, usize)> {
+        if instructions[index].opcode != Opcode::Jump || self.traced {
+            return None;
+        }
+        let mut path = Vec::new();
+        for _ in 0..=MAX_REPEATED {
+            let Instruction { opcode, ty, attributes, .. } = &instructions[index];
+            match opcode {
+                Opcode::Branch => return Some((path, index)),
+                Opcode::Jump => index = attributes[0] as usize,
+                _ if opcode.row().types == Types::Core || ty.class.is_vector() => break,
+                _ => {
+                    path.push(index);
+                    index += 1;
+                }
+            }
+        }
+        None
     }
 
-    fn repeat_header(&mut self, body: &Body, instructions: &[Instruction], jump: usize, test: usize) {
-        let start = instructions[jump].attributes[0] as usize;
-        (start..test).for_each(|index| self.instruction(body, index, &instructions[index]));
-        let mut branch = instructions[test].clone();
-        let exit = std::mem::replace(&mut branch.attributes[1], test as u32 + 1);
-        branch.attributes[0] = Predicate(branch.attributes[0] as u8).negated(branch.ty).0.into();
-        self.instruction(body, test, &branch);
-        if exit as usize != jump + 1 {
-            self.branch::<Jump>(Fields::default(), Target::Instruction(exit));
+    /// Translates branch `index` once more, just before instruction `next`. A way back is the likelier one.
+    fn repeat_branch(&mut self, body: &Body, branch: &Instruction, index: usize, next: usize) {
+        let (mut branch, mut other) = (branch.clone(), index as u32 + 1);
+        if branch.attributes[1] as usize > index {
+            std::mem::swap(&mut branch.attributes[1], &mut other);
+            branch.attributes[0] = Predicate(branch.attributes[0] as u8).negated(branch.ty).0.into();
+        }
+        self.instruction(body, index, &branch);
+        if other as usize != next {
+            self.branch::<Jump>(Fields::default(), Target::Instruction(other));
         }
     }
 
@@ -175,11 +205,12 @@ impl<'a> Translator<'a> {
     }
 
     pub fn push<S: Step>(&mut self, Fields { offsets, immediate }: Fields) {
-        self.push_cell(Cell { handler: handler::<S>, fields: offsets, immediate });
+        self.push_cell(Cell { handler: handler::<S>, fields: offsets, immediate }, TypeId::of::<S>());
     }
 
     #[inline(never)]
-    fn push_cell(&mut self, cell: Cell) {
+    fn push_cell(&mut self, cell: Cell, step: TypeId) {
+        self.steps.push(step);
         self.code.cells.push(cell);
         self.code.sites.push(self.site);
     }
@@ -206,22 +237,7 @@ impl<'a> Translator<'a> {
         self.code.routines.push(Box::new(routine));
         let address = self.code.routines.last().map_or(0, |it| std::ptr::from_ref::<Routine>(it).expose_provenance());
         self.push::<RunRoutine>(Fields { immediate: address as u64, ..Fields::default() });
-        self.accumulators = [None; 3];
-    }
-
-    /// Notes that a step has written `register` and left a copy in its accumulator.
-    pub fn accumulate(&mut self, register: Register) {
-        self.overwrite(register);
-        let index = [Class::F32, Class::F64].iter().position(|&class| class == register.class);
-        self.accumulators[index.unwrap_or(2)] = Some(register);
-    }
-
-    /// Notes that no accumulator holds the new contents of `register`.
-    pub fn overwrite(&mut self, register: Register) {
-        let end = |register: Register| register.slot + register.class.slots();
-        for held in &mut self.accumulators {
-            held.take_if(|held| held.slot < end(register) && register.slot < end(*held));
-        }
+        self.accumulators.clear();
     }
 }
 
@@ -245,7 +261,7 @@ impl Step for RunRoutine {
             machine.error = Some(error);
         }
         // Cleared, the accumulators need no saving around the call.
-        (state.integer, state.single, state.double) = (0, 0.0, 0.0);
+        (state.integer, state.singles, state.doubles) = <_>::default();
         // SAFETY: the translator put the address of one of the program's routines here.
         let routine = unsafe { &*std::ptr::with_exposed_provenance::<Routine>(state.current().immediate as usize) };
         let Err(error) = routine(state.frame, machine) else { return Flow::Next };

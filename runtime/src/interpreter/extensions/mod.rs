@@ -1,5 +1,6 @@
 //! The extensions that this build has. Each is a Cargo feature and a file, which instantiates its handlers.
 
+use super::fuse::{self, Group};
 use super::scalar;
 use super::translate::Translator;
 use weir_format::{Class, Extension, Extensions, Instruction};
@@ -14,6 +15,17 @@ macro_rules! extensions {
         /// The extensions that this build of the runtime has.
         pub fn built_extensions() -> Extensions {
             [$(cfg!(feature = $feature).then_some(Extension::$extension)),*].into_iter().flatten().collect()
+        }
+
+        /// The pairs of steps that a module with these extensions may have.
+        #[allow(unused_mut, unused_variables)]
+        pub(super) fn fused_groups(used: Extensions) -> Vec<&'static Group> {
+            let mut groups: Vec<_> = fuse::integer_groups::<i32>().iter().chain(fuse::MOVES).collect();
+            $(
+                #[cfg(feature = $feature)]
+                groups.extend($module::fused_groups().iter().filter(|_| used.contains(Extension::$extension)));
+            )*
+            groups
         }
 
         /// Translates an instruction that has a type.

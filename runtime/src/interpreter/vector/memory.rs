@@ -2,18 +2,12 @@
 
 use super::{place, simd};
 use crate::interpreter::frame::offset;
-use crate::interpreter::memory::reference;
+use crate::interpreter::memory::{reference, scaled};
 use crate::interpreter::number::Number;
 use crate::interpreter::translate::Translator;
 use crate::interpreter::{Frame, Machine};
 use crate::{Element, Result};
 use weir_format::Instruction;
-
-/// A byte offset that keeps the sign of the index, so that an error can show it. No buffer is long enough for a
-/// negative or a saturated one.
-fn scaled(index: u64, stride: usize) -> u64 {
-    (index as i64).saturating_mul(stride as i64) as u64
-}
 
 pub(super) fn whole<T: Number, const N: usize>(translator: &mut Translator, instruction: &Instruction) {
     let (slot, index, stride) =
