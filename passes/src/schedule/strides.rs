@@ -47,7 +47,10 @@ impl<'a> Strides<'a> {
     /// Of a `hal.parallel` or a reduction.
     pub fn new(function: &'a Function, op: &'a Op) -> Self {
         let counters = &function.entry(op.regions[0]).args;
-        let mut this = Strides { function, op, counters,
+        let mut this = Strides {
+            function,
+            op,
+            counters,
             strides: FxHashMap::default(),
             uses: Vec::new(),
             widest: 1,

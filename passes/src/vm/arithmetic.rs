@@ -99,6 +99,7 @@ impl Lowering<'_> {
                 Ok(predicate) => self.out.value(comparison(Opcode::Compare, predicate, [operands[0], operands[1]]), ty),
                 Err(holds) => self.out.constant(ty, if holds { low_bits(result.lanes()) } else { 0 }),
             },
+            Select if result.is_scalar() => self.select(op.operands[0], operands[1], operands[2]),
             Select if ty != Type::Buffer => {
                 if ty.is_vector() && self.source.ty(op.operands[0]).is_scalar() {
                     operands[0] = self.all_lanes(operands[0], result.lanes());

@@ -1,9 +1,10 @@
 //! A branch around a few cheap ops becomes a select. Interpreted, that takes no more steps, and is never mispredicted.
 
-use weir_dialects::{Op, OpId, OpKind, Successor};
+use weir_dialects::{Op, OpId, OpKind, Successor, Value};
 use weir_format::Opcode;
 
 use super::Lowering;
+use super::arithmetic::{EQUAL, UNEQUAL, predicate};
 
 /// The most ops in both arms together.
 const MAX_OPS: usize = 3;
@@ -22,6 +23,18 @@ impl<'a> Lowering<'a> {
         if is_arm && ops.iter().all(|&op| is_cheap(&source[op])) { (ops, &last.successors[0]) } else { (&[], edge) }
     }
 
+    /// A choice by an `i1` of the source. A test against zero is part of the select.
+    pub(super) fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
+        let comparison = self.nearby(condition).filter(|op| op.kind == OpKind::CmpI);
+        let with_zero = comparison.filter(|op| self.source.constant_bits(op.operands[1]) == Some(0));
+        let operands = match with_zero.map(|op| (predicate(op), self.get(op.operands[0]))) {
+            Some((Ok(UNEQUAL), tested)) => [tested, then, otherwise],
+            Some((Ok(EQUAL), tested)) => [tested, otherwise, then],
+            _ => [self.get(condition), then, otherwise],
+        };
+        self.emit(Opcode::Select, &operands)
+    }
+
     /// Lowers a `cf.cond_br` and its arms, if they meet at once and differ in one scalar.
     pub(super) fn speculate(&mut self, branch: &'a Op) -> Option<()> {
         let source = self.source;
@@ -32,15 +45,19 @@ impl<'a> Lowering<'a> {
         if then.block != other.block || !is_small || !source.ty(chosen).is_scalar() {
             return None;
         }
-        // A comparison is made again next to the select, where the two run as one step.
-        let comparison = self.nearby(branch.operands[0]).filter(|op| matches!(op.kind, OpKind::CmpI | OpKind::CmpF));
-        then_ops.iter().chain(other_ops).try_for_each(|&op| self.op(&source[op])).ok()?;
+        // The longer arm goes last, so that its result is still at hand.
+        let mut arms = [then_ops, other_ops];
+        arms.sort_by_key(|ops| ops.len());
+        arms.into_iter().flatten().try_for_each(|&op| self.op(&source[op])).ok()?;
         self.out.loc = branch.loc;
-        let condition = comparison.and_then(|op| self.arithmetic(op)).unwrap_or(self.get(branch.operands[0]));
-        let selected = self.emit(Opcode::Select, &[condition, self.get(chosen), self.get(otherwise)]);
+        let selected = self.select(branch.operands[0], self.get(chosen), self.get(otherwise));
         let args = [&self.get_all(&then.args[..position])[..], &[selected], &self.get_all(&then.args[position + 1..])];
         self.jump(&Successor { block: self.block(then.block), args: args.concat().into() });
-        branch.successors.iter().filter(|edge| edge.block != then.block).for_each(|edge| self.entries[edge.block.index()] = 0);
+        branch
+            .successors
+            .iter()
+            .filter(|edge| edge.block != then.block)
+            .for_each(|edge| self.entries[edge.block.index()] = 0);
         Some(())
     }
 }

@@ -45,7 +45,7 @@ operands and attributes. Numbers are unsigned LEB128. A list that ends in `...` 
 | --- | --- |
 | `Same`, `Source` | That of the instruction's type; that of its `From` attribute |
 | `Lane` | The scalar that holds one lane. `i8` and `i16` lanes are `i32`, with zeros above |
-| `Mask` | A bit for each lane in an `i32`; 64 lanes may have an `i64`. For a scalar type, zero is false |
+| `Mask` | A bit for each lane, in an `i32` or an `i64`; `compare` gives an `i64` only for 64 lanes. For a scalar type, zero is false |
 | `Word`, `Size` | `i32`; an unsigned `i32` or `i64` |
 | `Bits` | Any class as wide as the instruction's type |
 | `Ref`, `Any` | A reference; a reference or a scalar, and in `call` and `return` a vector too |

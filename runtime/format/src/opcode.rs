@@ -13,7 +13,7 @@ pub enum Kind {
     Source,
     /// The scalar that holds one lane of the instruction's type.
     Lane,
-    /// A bit for each lane, in an `i32` or an `i64`; for a scalar type, an `i32` that is true unless it is zero.
+    /// A bit for each lane, in an `i32` or an `i64`; for a scalar type, it is true unless it is zero.
     Mask,
     /// An `i32`.
     Word,

@@ -213,13 +213,14 @@ impl<C: Cargo> Step for Call<C> {
     #[inline(always)]
     fn run(state: &mut State, machine: &mut Machine) -> Flow {
         let frame = Frame(state.frame.0.wrapping_add(state.field(FRAME_BYTES) as usize));
-        if frame.0 > machine.frame_limit || state.calls == machine.call_limit {
+        let top = machine.calls;
+        if frame.0 > machine.frame_limit || top == machine.call_limit {
             return Flow::Exit(Exit::StackOverflow);
         }
         C::deliver(state, frame, state.current().immediate as u32);
         // SAFETY: the stack of calls is not full.
-        unsafe { state.calls.write(state.cell) };
-        (state.calls, state.frame) = (state.calls.wrapping_add(1), frame);
+        unsafe { top.write(state.cell) };
+        (machine.calls, state.frame) = (top.wrapping_add(1), frame);
         state.jump()
     }
 }
@@ -228,10 +229,10 @@ pub(super) struct Return<C>(PhantomData<C>);
 
 impl<C: Cargo> Step for Return<C> {
     #[inline(always)]
-    fn run(state: &mut State, _: &mut Machine) -> Flow {
-        state.calls = state.calls.wrapping_sub(1);
+    fn run(state: &mut State, machine: &mut Machine) -> Flow {
+        machine.calls = machine.calls.wrapping_sub(1);
         // SAFETY: only a calling cell enters a function, and it leaves its own address here.
-        let (caller, fields) = unsafe { (*state.calls, &(**state.calls).fields) };
+        let (caller, fields) = unsafe { (*machine.calls, &(**machine.calls).fields) };
         let frame = Frame(state.frame.0.wrapping_sub(fields[FRAME_BYTES] as usize));
         C::deliver(state, frame, fields[0]);
         (state.cell, state.frame) = (caller.wrapping_add(1), frame);

@@ -24,13 +24,11 @@ pub(super) const FLOAT_ACCUMULATORS: usize = 3;
 pub(super) struct State {
     pub cell: *const Cell,
     pub frame: Frame,
-    /// The top of the stack of calling cells.
-    pub calls: *mut *const Cell,
     /// What is left of the fuel that this thread drew.
     pub fuel: i64,
-    /// The accumulators: copies of the latest integer result and of the latest float results, newest first. A step
+    /// The accumulators: copies of the latest results of each kind, newest first. A step
     /// reads them without waiting for a store to the frame, which is slowest for floats.
-    pub integer: i64,
+    pub integers: [i64; 2],
     pub singles: [f32; FLOAT_ACCUMULATORS],
     pub doubles: [f64; FLOAT_ACCUMULATORS],
     /// Whether a result goes to its slot as well. Within a handler this is a constant, and between them true.
@@ -95,25 +93,31 @@ impl State {
 
     #[inline(always)]
     fn pass_to(self, handler: Handler, machine: &mut Machine) -> Exit {
-        let State { cell, frame, calls, fuel, integer, singles: [s0, s1, s2], doubles: [d0, d1, d2], .. } = self;
-        handler(cell, frame, machine, integer, calls, fuel, s0, s1, s2, d0, d1, d2)
+        let State { cell, frame, fuel, integers: [i0, i1], singles: [s0, s1, s2], doubles: [d0, d1, d2], .. } = self;
+        handler(cell, frame, machine, i0, i1, fuel, s0, s1, s2, d0, d1, d2)
     }
 }
 
-/// The integer accumulator comes fourth because on x86-64 that is the register which shifts overwrite anyway.
-pub(super) type Handler = fn(*const Cell, Frame, &mut Machine, i64, *mut *const Cell, i64, f32, f32, f32, f64, f64, f64) -> Exit;
+/// The newest integer comes fourth because on x86-64 that is the register which shifts overwrite anyway.
+pub(super) type Handler =
+    fn(*const Cell, Frame, &mut Machine, i64, i64, i64, f32, f32, f32, f64, f64, f64) -> Exit;
 
 #[allow(clippy::too_many_arguments)]
 pub(super) fn handler<S: Step>(
     cell: *const Cell,
     frame: Frame,
     machine: &mut Machine,
-    integer: i64,
-    calls: *mut *const Cell,
+    i0: i64, i1: i64,
     fuel: i64,
-    s0: f32, s1: f32, s2: f32, d0: f64, d1: f64, d2: f64,
+    s0: f32,
+    s1: f32,
+    s2: f32,
+    d0: f64,
+    d1: f64,
+    d2: f64,
 ) -> Exit {
-    let mut state = State { cell, frame, calls, fuel, integer, singles: [s0, s1, s2], doubles: [d0, d1, d2], stores: true };
+    let mut state =
+        State { cell, frame, fuel, integers: [i0, i1], singles: [s0, s1, s2], doubles: [d0, d1, d2], stores: true };
     match S::run(&mut state, machine) {
         Flow::Next => proceed(State { cell: state.cell.wrapping_add(1), ..state }, machine),
         Flow::Jumped => proceed(state, machine),
@@ -128,8 +132,21 @@ pub(super) fn handler<S: Step>(
 /// Shared by every handler, which keeps them small.
 #[allow(clippy::too_many_arguments)]
 #[inline(never)]
-fn stop(cell: *const Cell, frame: Frame, machine: &mut Machine, integer: i64, calls: *mut *const Cell, fuel: i64, s0: f32, s1: f32, s2: f32, d0: f64, d1: f64, d2: f64) -> Exit {
-    machine.state = State { cell, frame, calls, fuel, integer, singles: [s0, s1, s2], doubles: [d0, d1, d2], stores: true };
+fn stop(
+    cell: *const Cell,
+    frame: Frame,
+    machine: &mut Machine,
+    i0: i64, i1: i64,
+    fuel: i64,
+    s0: f32,
+    s1: f32,
+    s2: f32,
+    d0: f64,
+    d1: f64,
+    d2: f64,
+) -> Exit {
+    machine.state =
+        State { cell, frame, fuel, integers: [i0, i1], singles: [s0, s1, s2], doubles: [d0, d1, d2], stores: true };
     machine.exit
 }
 

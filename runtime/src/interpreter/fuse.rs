@@ -85,11 +85,14 @@ pub(super) fn integer_groups<T: Scalar>() -> &'static [Group] {
                 then [Add<T, S, I>, Mul<T, S, I>, Convert<T, i32, false, A>, Jump]),
             with_branches!([And<T, S, I>, And<T, A, I>, Read<T, S>, Read<T, A>] feed T: 1 2 4 5),
             with_branches!([Add<T, S, I>, Add<T, S, S>] then T: 1 2 3 4 5 6 9 14),
-            group!([Add<T, S, I>, Add<T, S, S>] then [Branch<T, 1, S, S>, Branch<T, 1, S, I>, Branch<T, 5, S, I>]),
+            group!([Add<T, S, I>, Add<T, S, S>] then [
+                Branch<T, 1, S, S>, Branch<T, 1, S, I>, Branch<T, 5, S, I>, Branch<T, 1, A1, S>, Branch<T, 1, A1, I>,
+                Branch<T, 5, A1, I>
+            ]),
             group!([
                 Compare<T, 1, S, S>, Compare<T, 1, A, S>, Compare<T, 2, S, I>, Compare<T, 2, A, I>, Compare<T, 4, S, S>,
                 Compare<T, 4, A, S>, Compare<T, 5, S, I>, Compare<T, 5, A, I>
-            ] feed [Select<T, A, S>, Select<T, A, I>]),
+            ] feed [Select<T, i32, A, S, S>, Select<T, i32, A, S, I>, Select<T, i32, A, A1, S>, Select<T, i32, A, S, A1>]),
         ]
     }
 }
@@ -119,7 +122,12 @@ pub(super) const MOVES: &[Group] = &[group!(
 )];
 
 /// The handler for both steps, if there is one. The first is that of instruction `index`.
-pub(super) fn fused(groups: &[&Group], steps: &[TypeId], instructions: &[Instruction], index: usize) -> Option<Handler> {
+pub(super) fn fused(
+    groups: &[&Group],
+    steps: &[TypeId],
+    instructions: &[Instruction],
+    index: usize,
+) -> Option<Handler> {
     groups.iter().find_map(|group| {
         let row = group.firsts.iter().position(|&step| step == steps[0])?;
         let handler = group.handlers[row][group.seconds.iter().position(|&step| step == steps[1])?];

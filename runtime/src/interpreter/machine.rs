@@ -37,6 +37,8 @@ pub(crate) struct Machine {
     pub(super) state: State,
     /// No frame may start above this. Beyond it there is room for the largest frame and for its callee's.
     pub(super) frame_limit: *mut u8,
+    /// The top of the stack of calling cells.
+    pub(super) calls: *mut *const Cell,
     pub(super) call_limit: *mut *const Cell,
     /// The reference registers of every call. From `base` on there is room for the largest frame, and all beyond
     /// the current frame are null.
@@ -62,9 +64,16 @@ impl Machine {
         let frame_bytes = (u64::from(max_stack) + 2 * u64::from(program.largest_frame)).next_multiple_of(64);
         let bytes = frame_bytes + u64::from(max_depth) * size_of::<*const Cell>() as u64;
         let stack = Block::sparse(bytes.try_into().unwrap_or(usize::MAX))?;
-        let (frame, calls) = (Frame(stack.start()), stack.start().wrapping_add(frame_bytes as usize).cast());
+        let (frame, calls) = (Frame(stack.start()), stack.start().wrapping_add(frame_bytes as usize).cast::<*const Cell>());
         Ok(Machine {
-            state: State { cell: std::ptr::null(), frame, calls, fuel: 0, integer: 0, singles: <_>::default(), doubles: <_>::default(), stores: true },
+            state: State {
+                cell: std::ptr::null(),
+                frame,
+                fuel: 0, integers: [0; 2],
+                singles: <_>::default(),
+                doubles: <_>::default(),
+                stores: true,
+            },
             frame_limit: stack.start().wrapping_add(max_stack as usize),
             call_limit: calls.wrapping_add(max_depth as usize),
             references: vec![None; program.most_references as usize],
@@ -76,6 +85,7 @@ impl Machine {
             environment: environment.clone(),
             max_references: program.most_references as usize,
             stack,
+            calls,
             first_call: calls,
         })
     }
@@ -92,14 +102,15 @@ impl Machine {
     /// Runs a function that is not private. Its arguments and its results are in the first frame.
     pub fn run(&mut self, function: usize) -> Result<()> {
         let cell = self.environment.program()?.entrance(function);
-        self.state = State { cell, frame: self.first_frame(), calls: self.first_call, fuel: 0, ..self.state };
+        self.state = State { cell, frame: self.first_frame(), fuel: 0, ..self.state };
+        self.calls = self.first_call;
         let outcome = self.run_to_end();
         self.environment.meter.refund(self.state.fuel.max(0) as u64);
         let Err(error) = outcome else { return Ok(()) };
 
         // SAFETY: the steps wrote every entry from the first up to the top.
         let callers = unsafe {
-            std::slice::from_raw_parts(self.first_call, self.state.calls.offset_from_unsigned(self.first_call))
+            std::slice::from_raw_parts(self.first_call, self.calls.offset_from_unsigned(self.first_call))
         };
         let cells = std::iter::once(self.state.cell).chain(callers.iter().rev().copied());
         Err(error.called_from(self.environment.program()?.backtrace(&self.environment.module.0.contents.image, cells)))

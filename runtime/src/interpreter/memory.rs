@@ -22,6 +22,8 @@ macro_rules! with_size {
     };
 }
 
+pub(super) use with_size;
+
 /// The slot of a reference operand.
 pub(super) fn reference(operand: Operand) -> u32 {
     operand.register().map_or(0, |register| register.slot)
@@ -60,7 +62,8 @@ pub(super) fn check_index(translator: &mut Translator, instruction: &Instruction
 #[inline(always)]
 fn address<Stored, I: Scalar, A: Source>(state: &mut State, machine: &mut Machine, write: bool) -> Option<*mut Stored> {
     let (index, size) = (A::read::<I>(state, 1).bits(), size_of::<Stored>() as u64);
-    let found = || machine.try_object(state.field(2))?.try_range(index.checked_mul(state.field(3).into())?, size, write);
+    let found =
+        || machine.try_object(state.field(2))?.try_range(index.checked_mul(state.field(3).into())?, size, write);
     let address = found();
     if address.is_none() {
         std::hint::cold_path();

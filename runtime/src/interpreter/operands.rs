@@ -11,13 +11,13 @@ use weir_format::{Class, Operand, Register};
 /// A number that fills a scalar register.
 pub(super) trait Scalar: Number {
     #[inline(always)]
-    fn accumulator(state: &State, _age: usize) -> Self {
-        Self::from_bits(state.integer as u64)
+    fn accumulator(state: &State, age: usize) -> Self {
+        Self::from_bits(state.integers[age] as u64)
     }
 
     #[inline(always)]
     fn accumulate(self, state: &mut State) {
-        state.integer = self.bits() as i64;
+        state.integers = [self.bits() as i64, state.integers[0]];
     }
 }
 
@@ -126,11 +126,11 @@ impl Accumulators {
     /// Notes that a step has written `register` and left a copy in an accumulator.
     pub fn push(&mut self, register: Register) {
         self.overwrite(register);
-        let [integer, singles, doubles] = &mut self.0;
+        let [integers, singles, doubles] = &mut self.0;
         match register.class {
             Class::F32 => *singles = [Some(register), singles[0], singles[1]],
             Class::F64 => *doubles = [Some(register), doubles[0], doubles[1]],
-            _ => integer[0] = Some(register),
+            _ => *integers = [Some(register), integers[0], None],
         }
     }
 

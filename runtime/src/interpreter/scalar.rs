@@ -1,6 +1,7 @@
 //! The steps of scalar arithmetic, for any of the four scalar types.
 
 use super::dispatch::{Flow, State, Step};
+use super::memory::with_size;
 use super::number::{Specialise, pick};
 use super::operands::{Scalar, Slot, Source, with_source};
 use super::translate::{Target, Translator};
@@ -15,10 +16,10 @@ pub(super) fn translate<T: Scalar>(translator: &mut Translator, instruction: &In
         Opcode::Load | Opcode::Store => memory::access::<T, T>(translator, instruction),
         Opcode::Move => translator.copy(instruction.results[0], operands[0]),
         Opcode::Select => {
-            let (fields, [condition, _, otherwise]) =
+            let (fields, [condition, then, otherwise]) =
                 translator.fields(result, [operands[0], operands[1], operands[2]]);
-            with_source!(condition, C in Accumulator => with_source!(otherwise, B in Accumulator | Immediate =>
-                translator.push::<Select<T, C, B>>(fields)));
+            with_size!(operands[0], I => with_source!(condition, C in Accumulator => with_source!(then, A in Accumulator | Older =>
+                with_source!(otherwise, B in Accumulator | Older | Immediate => translator.push::<Select<T, I, C, A, B>>(fields)))));
         }
         Opcode::Fma => {
             let (fields, [_, _, addend]) = translator.fields(result, [operands[0], operands[1], operands[2]]);
@@ -48,11 +49,13 @@ fn halves(translator: &mut Translator, Instruction { results, operands, .. }: &I
 fn commuted(translator: &Translator, instruction: &Instruction) -> Instruction {
     use Opcode::*;
     let mut commuted = instruction.clone();
-    if let (Sub, Operand::Immediate(class @ (Class::I32 | Class::I64), bits)) = (commuted.opcode, commuted.operands[commuted.operands.len() - 1]) {
+    if let (Sub, Operand::Immediate(class @ (Class::I32 | Class::I64), bits)) =
+        (commuted.opcode, commuted.operands[commuted.operands.len() - 1])
+    {
         (commuted.opcode, commuted.operands[1]) = (Add, Operand::Immediate(class, bits.wrapping_neg()));
     }
     if matches!(instruction.opcode, Add | Mul | And | Or | Xor | MinU | MaxU | Compare | Branch)
-        && translator.mode(instruction.operands[0]) > translator.mode(instruction.operands[1])
+        && translator.mode(commuted.operands[0]) > translator.mode(commuted.operands[1])
     {
         commuted.operands.swap(0, 1);
         if let Some(predicate) = commuted.attributes.first_mut() {
@@ -90,7 +93,9 @@ impl<T: Scalar> Specialise<T> for Arithmetic<'_, '_> {
     fn binary<const OP: u8>(self) {
         let Arithmetic { translator, instruction: Instruction { results, operands, .. } } = self;
         let (fields, [a, b]) = translator.fields(Some(results[0]), [operands[0], operands[1]]);
-        if const { T::IS_FLOAT && matches!(Opcode::from_code(OP), Some(Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Div)) } {
+        if const {
+            T::IS_FLOAT && matches!(Opcode::from_code(OP), Some(Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Div))
+        } {
             with_source!(a, A in Accumulator | Older | Oldest => with_source!(b, B in Accumulator | Older | Oldest | Immediate =>
                 translator.push::<Binary<T, OP, A, B>>(fields)));
         } else {
@@ -102,7 +107,7 @@ impl<T: Scalar> Specialise<T> for Arithmetic<'_, '_> {
     fn compare<const PREDICATE: u8>(self) {
         let Arithmetic { translator, instruction: Instruction { results, operands, attributes, .. } } = self;
         let (fields, [a, b]) = translator.fields(results.first().copied(), [operands[0], operands[1]]);
-        with_source!(a, A in Accumulator => with_source!(b, B in Immediate => match attributes.get(1) {
+        with_source!(a, A in Accumulator | Older => with_source!(b, B in Immediate => match attributes.get(1) {
             Some(&target) => translator.branch::<Branch<T, PREDICATE, A, B>>(fields, Target::Instruction(target)),
             None => translator.push::<Compare<T, PREDICATE, A, B>>(fields),
         }));
@@ -151,13 +156,13 @@ impl<T: Scalar, const PREDICATE: u8, A: Source, B: Source> Step for Branch<T, PR
     }
 }
 
-pub(super) struct Select<T, C, B>(PhantomData<(T, C, B)>);
+pub(super) struct Select<T, I, C, A, B>(PhantomData<(T, I, C, A, B)>);
 
-impl<T: Scalar, C: Source, B: Source> Step for Select<T, C, B> {
+impl<T: Scalar, I: Scalar, C: Source, A: Source, B: Source> Step for Select<T, I, C, A, B> {
     #[inline(always)]
     fn run(state: &mut State, _: &mut Machine) -> Flow {
-        let (condition, then, otherwise): (i32, T, T) = (C::read(state, 1), Slot::read(state, 2), B::read(state, 3));
-        state.produce(T::from_bits(pick(condition != 0, then.bits(), otherwise.bits())))
+        let (condition, then, otherwise): (I, T, T) = (C::read(state, 1), A::read(state, 2), B::read(state, 3));
+        state.produce(T::from_bits(pick(condition.bits() != 0, then.bits(), otherwise.bits())))
     }
 }
 

@@ -8,7 +8,7 @@ use crate::error::bail;
 use crate::module::Contents;
 use crate::{Result, verify};
 use std::any::TypeId;
-use weir_format::{Attribute, Body, Instruction, Opcode, Operand, Predicate, Types, Register};
+use weir_format::{Attribute, Body, Instruction, Opcode, Operand, Predicate, Register, Types};
 
 /// The most instructions that are repeated in place of a jump to them.
 const MAX_REPEATED: usize = 8;
@@ -261,7 +261,7 @@ impl Step for RunRoutine {
             machine.error = Some(error);
         }
         // Cleared, the accumulators need no saving around the call.
-        (state.integer, state.singles, state.doubles) = <_>::default();
+        (state.integers, state.singles, state.doubles) = <_>::default();
         // SAFETY: the translator put the address of one of the program's routines here.
         let routine = unsafe { &*std::ptr::with_exposed_provenance::<Routine>(state.current().immediate as usize) };
         let Err(error) = routine(state.frame, machine) else { return Flow::Next };
