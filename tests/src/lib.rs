@@ -1,1 +1,3 @@
 //! Snapshot, end-to-end and property tests of Weir.
+
+pub mod random;

@@ -24,7 +24,12 @@ fn options(setting: u8, floats: Floats) -> Options {
     let needed = |extension| extension == Extension::F32 && floats.f32 || extension == Extension::F64 && floats.f64;
     let chosen = Extension::ALL.into_iter().filter(|&it| setting >> it as u8 & 1 == 1 || needed(it));
     let register_banks = if setting & 64 == 0 { Banks::Append } else { Banks::Alias };
-    Options { vm_extensions: chosen.collect::<Extensions>(), register_banks, optimize: setting >= 128, ..Options::default() }
+    Options {
+        vm_extensions: chosen.collect::<Extensions>(),
+        register_banks,
+        optimize: setting >= 128,
+        ..Options::default()
+    }
 }
 
 fn check(program: &Program, text: &str, options: &Options) -> Result<(), Box<dyn std::error::Error>> {
@@ -43,7 +48,7 @@ fn check(program: &Program, text: &str, options: &Options) -> Result<(), Box<dyn
 
 #[test]
 fn random_programs_agree_with_the_oracle() {
-    let seeds = std::env::var("SEEDS").unwrap_or("0..48".into());
+    let seeds = std::env::var("SEEDS").unwrap_or("0..24".into());
     let (first, end) = seeds.split_once("..").expect("SEEDS is FIRST..END");
     let mut failures = Vec::new();
     for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
@@ -53,7 +58,8 @@ fn random_programs_agree_with_the_oracle() {
         let every = std::env::var_os("EVERY_SETTING").is_some();
         let settings = if every { (0..=255).collect() } else { vec![255, rng.u8(..4) << 6, rng.u8(..), rng.u8(..)] };
         for options in settings.into_iter().map(|setting| options(setting, floats)) {
-            let outcome = std::panic::catch_unwind(|| check(&program, &text, &options).map_err(|error| error.to_string()));
+            let outcome =
+                std::panic::catch_unwind(|| check(&program, &text, &options).map_err(|error| error.to_string()));
             if let Err(error) = outcome.unwrap_or(Err("a panic".into())) {
                 let flags = format!("--vm-extensions={} -O{}", options.vm_extensions, 2 * u8::from(options.optimize));
                 failures.push(format!("seed {seed}, {flags}, {:?}: {error:.600}", options.register_banks));

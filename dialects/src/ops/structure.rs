@@ -17,7 +17,7 @@ macro_rules! structure_ops {
             "A counted loop. Operands: lower bound, upper bound, step, then the values that it carries.";
         While "scf.while": Special, Pure, "while-loop", [], "A loop: a region that decides, then a region that repeats.";
         If "scf.if": Special, Pure, "% if-regions dict", [], "Runs the first region if true, else the second.";
-        IndexSwitch "scf.index_switch": Special, Pure, "% dict arrow case-regions", [ints(Key::Cases)],
+        IndexSwitch "scf.index_switch": Special, Pure, "% dict (? -> r* ?) case-regions", [ints(Key::Cases)],
             "Runs the region of the matching case. The first region is the default.";
         Yield "scf.yield": Special, Terminates, RETURN, [], "Ends a region with its values.";
         Condition "scf.condition": Special, Terminates, "( % ) dict (? %* : t1* ?)", [],

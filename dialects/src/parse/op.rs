@@ -169,6 +169,7 @@ impl<'a> Parser<'a> {
             Piece::Dict if self.eat("{") => drop(self.op_attributes(kind, &mut draft.op.attrs)?),
             Piece::Flags => self.flags(draft)?,
             Piece::ResultType => draft.results.push(self.ty()?),
+            Piece::ResultTypes if self.sees("(") => draft.results = self.result_types()?,
             Piece::ResultTypes => draft.results = self.types()?,
             Piece::OperandType(position) => {
                 let ty = self.ty()?;

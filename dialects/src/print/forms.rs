@@ -124,6 +124,7 @@ impl Printer<'_> {
                     let present = group.iter().all(|piece| match piece {
                         Piece::Attribute(spec) => op.attrs.get(spec.key).is_some(),
                         Piece::Operands | Piece::OperandTypes(_) => progress.variadic > 0,
+                        Piece::ResultTypes => !op.results.is_empty(),
                         _ => true,
                     });
                     if present {

@@ -99,15 +99,15 @@ impl State {
 }
 
 /// The newest integer comes fourth because on x86-64 that is the register which shifts overwrite anyway.
-pub(super) type Handler =
-    fn(*const Cell, Frame, &mut Machine, i64, i64, i64, f32, f32, f32, f64, f64, f64) -> Exit;
+pub(super) type Handler = fn(*const Cell, Frame, &mut Machine, i64, i64, i64, f32, f32, f32, f64, f64, f64) -> Exit;
 
 #[allow(clippy::too_many_arguments)]
 pub(super) fn handler<S: Step>(
     cell: *const Cell,
     frame: Frame,
     machine: &mut Machine,
-    i0: i64, i1: i64,
+    i0: i64,
+    i1: i64,
     fuel: i64,
     s0: f32,
     s1: f32,
@@ -136,7 +136,8 @@ fn stop(
     cell: *const Cell,
     frame: Frame,
     machine: &mut Machine,
-    i0: i64, i1: i64,
+    i0: i64,
+    i1: i64,
     fuel: i64,
     s0: f32,
     s1: f32,

@@ -64,12 +64,14 @@ impl Machine {
         let frame_bytes = (u64::from(max_stack) + 2 * u64::from(program.largest_frame)).next_multiple_of(64);
         let bytes = frame_bytes + u64::from(max_depth) * size_of::<*const Cell>() as u64;
         let stack = Block::sparse(bytes.try_into().unwrap_or(usize::MAX))?;
-        let (frame, calls) = (Frame(stack.start()), stack.start().wrapping_add(frame_bytes as usize).cast::<*const Cell>());
+        let (frame, calls) =
+            (Frame(stack.start()), stack.start().wrapping_add(frame_bytes as usize).cast::<*const Cell>());
         Ok(Machine {
             state: State {
                 cell: std::ptr::null(),
                 frame,
-                fuel: 0, integers: [0; 2],
+                fuel: 0,
+                integers: [0; 2],
                 singles: <_>::default(),
                 doubles: <_>::default(),
                 stores: true,
@@ -109,9 +111,8 @@ impl Machine {
         let Err(error) = outcome else { return Ok(()) };
 
         // SAFETY: the steps wrote every entry from the first up to the top.
-        let callers = unsafe {
-            std::slice::from_raw_parts(self.first_call, self.calls.offset_from_unsigned(self.first_call))
-        };
+        let callers =
+            unsafe { std::slice::from_raw_parts(self.first_call, self.calls.offset_from_unsigned(self.first_call)) };
         let cells = std::iter::once(self.state.cell).chain(callers.iter().rev().copied());
         Err(error.called_from(self.environment.program()?.backtrace(&self.environment.module.0.contents.image, cells)))
     }

@@ -21,7 +21,11 @@ pub fn rounded(kind: Kind, value: f64) -> u64 {
 pub fn apply(name: &str, kind: Kind, operands: &[u64]) -> u64 {
     let [a, b, c] = [0, 1, 2].map(|position| operands.get(position).copied().unwrap_or(0));
     let name = name.split_once('.').map_or(name, |(_, name)| name);
-    if kind.is_float() { rounded(kind, float(name, kind, [a, b, c].map(|it| real(kind, it)))) } else { wrap(kind, integer(name, kind, a, b)) }
+    if kind.is_float() {
+        rounded(kind, float(name, kind, [a, b, c].map(|it| real(kind, it))))
+    } else {
+        wrap(kind, integer(name, kind, a, b))
+    }
 }
 
 fn integer(name: &str, kind: Kind, a: u64, b: u64) -> i128 {
@@ -104,7 +108,8 @@ pub fn compare(predicate: &str, kind: Kind, a: u64, b: u64) -> bool {
 
 /// A float that no integer of the type holds is poison in MLIR. Weir documents that it saturates.
 pub fn cast(name: &str, from: Kind, to: Kind, bits: u64) -> u64 {
-    let nearest = |value: i128| if to.bits() == 32 { (value as f32).to_bits().into() } else { (value as f64).to_bits() };
+    let nearest =
+        |value: i128| if to.bits() == 32 { (value as f32).to_bits().into() } else { (value as f64).to_bits() };
     let half = 1i128 << (to.bits() - 1);
     match name {
         "extsi" | "index_cast" => wrap(to, signed(from, bits)),

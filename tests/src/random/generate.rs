@@ -52,7 +52,11 @@ impl Generator {
     }
 
     pub fn memory_type(&mut self, kind: Kind) -> Type {
-        Type::Memory { kind, has_rows: kind.bits() % 32 == 0 && self.widths[0] < 8, is_dynamic: self.widths[1] % 8 == 0 }
+        Type::Memory {
+            kind,
+            has_rows: kind.bits() % 32 == 0 && self.widths[0] < 8,
+            is_dynamic: self.widths[1] % 8 == 0,
+        }
     }
 
     fn any_types(&mut self, most: usize) -> Vec<Type> {
@@ -72,7 +76,9 @@ impl Generator {
     pub fn lanes(&mut self, ty: Type) -> Lanes {
         let (kind, top) = (ty.kind(), 1i128 << (ty.kind().bits() - 1));
         let lane = |_| match (kind.is_float(), self.rng.u8(..8)) {
-            (true, 0) => rounded(kind, self.pick(&[0.0, -0.0, f64::INFINITY, f64::NAN, 1e-42, 2147483648.0, -1e19, 0.5, 2.5])),
+            (true, 0) => {
+                rounded(kind, self.pick(&[0.0, -0.0, f64::INFINITY, f64::NAN, 1e-42, 2147483648.0, -1e19, 0.5, 2.5]))
+            }
             (true, _) => rounded(kind, (self.rng.f64() - 0.4) * 10f64.powi(self.rng.i32(-1..4))),
             (false, 0..2) => wrap(kind, self.pick(&[0, 1, -1, top, top - 1, 1 << 32, (1 << 32) - 1, 1 << 31])),
             (false, 2..5) => wrap(kind, self.rng.i128(-4..20)),
@@ -112,14 +118,20 @@ impl Generator {
     }
 
     /// A region of about `size` statements. Whatever it computes and leaves unused is mixed into the global.
-    fn region(&mut self, types: &[Type], size: usize, finish: impl FnOnce(&mut Generator, &[Var]) -> Vec<Var>) -> Region {
+    fn region(
+        &mut self,
+        types: &[Type],
+        size: usize,
+        finish: impl FnOnce(&mut Generator, &[Var]) -> Vec<Var>,
+    ) -> Region {
         let (outer, scope) = (std::mem::take(&mut self.body), self.visible.len());
         self.depth += 1;
         let arguments = self.declare(types);
         (0..size).for_each(|_| self.statement());
         let yields = finish(self, &arguments);
         yields.iter().for_each(|&var| self.used[var] = true);
-        let unused: Vec<Var> = self.visible[scope + types.len()..].iter().copied().filter(|&var| !self.used[var]).collect();
+        let unused: Vec<Var> =
+            self.visible[scope + types.len()..].iter().copied().filter(|&var| !self.used[var]).collect();
         unused.into_iter().for_each(|var| self.mix(var));
         self.depth -= 1;
         self.visible.truncate(scope);
@@ -156,7 +168,8 @@ impl Generator {
             0 if !self.program.functions.is_empty() => {
                 let callee = self.rng.usize(..self.program.functions.len());
                 let Region { arguments, yields, .. } = &self.program.functions[callee];
-                let [inputs, outputs]: [Vec<Type>; 2] = [arguments, yields].map(|vars| vars.iter().map(|&var| self.ty(var)).collect());
+                let [inputs, outputs]: [Vec<Type>; 2] =
+                    [arguments, yields].map(|vars| vars.iter().map(|&var| self.ty(var)).collect());
                 let operands = self.values(&inputs);
                 self.push(Op::Call(callee), &operands, &outputs, Vec::new());
             }
@@ -166,15 +179,19 @@ impl Generator {
                 self.push(Op::If, &[condition], &types, arms);
             }
             22 => {
-                let (selector, cases): (_, Vec<u64>) = (self.below(Kind::Index, 8), (0..8).filter(|_| self.rng.bool()).collect());
-                let arms = (0..=cases.len()).map(|_| self.region(&[], size / 2, |this, _| this.values(&types))).collect();
+                let (selector, cases): (_, Vec<u64>) =
+                    (self.below(Kind::Index, 8), (0..8).filter(|_| self.rng.bool()).collect());
+                let arms =
+                    (0..=cases.len()).map(|_| self.region(&[], size / 2, |this, _| this.values(&types))).collect();
                 self.push(Op::Switch(cases), &[selector], &types, arms);
             }
             23 | 24 => {
                 let kind = self.pick(&[I32, Kind::Index, Kind::Int(64), Kind::Int(8)]);
-                let [start, step] = [self.rng.i128(-2..2), self.rng.i128(1..3)].map(|it| self.constant(Type::Scalar(kind), it));
+                let [start, step] =
+                    [self.rng.i128(-2..2), self.rng.i128(1..3)].map(|it| self.constant(Type::Scalar(kind), it));
                 let operands = [vec![start, self.below(kind, 7), step], self.values(&types)].concat();
-                let body = self.region(&[&[Type::Scalar(kind)], &types[..]].concat(), size, |this, _| this.values(&types));
+                let body =
+                    self.region(&[&[Type::Scalar(kind)], &types[..]].concat(), size, |this, _| this.values(&types));
                 self.push(Op::For, &operands, &types, vec![body]);
             }
             25 => self.while_loop(&types, size),
@@ -188,7 +205,11 @@ impl Generator {
     fn small_choice(&mut self) {
         let (ty, condition) = (Type::Scalar(self.pick(&[I32, Kind::Int(64)])), self.value(Type::Scalar(BOOL)));
         let operands = self.values(&[ty, ty]);
-        let arm = |name| self.region(&[], 0, |this, _| vec![if name == "" { operands[0] } else { this.emit(Op::Arithmetic(name), &operands, ty) }]);
+        let arm = |name| {
+            self.region(&[], 0, |this, _| {
+                vec![if name == "" { operands[0] } else { this.emit(Op::Arithmetic(name), &operands, ty) }]
+            })
+        };
         let arms = ["arith.addi", ["", "arith.muli"][condition % 2]].map(arm).into();
         self.push(Op::If, &[condition], &[ty], arms);
     }
@@ -214,7 +235,8 @@ impl Generator {
 
     fn maze(&mut self, types: &[Type], size: usize) {
         let (carried, count) = ([&[Type::Scalar(I32)], types].concat(), self.rng.usize(2..5));
-        let operands = [vec![self.value(Type::Scalar(BOOL)), self.constant(Type::Scalar(I32), 6)], self.values(types)].concat();
+        let operands =
+            [vec![self.value(Type::Scalar(BOOL)), self.constant(Type::Scalar(I32), 6)], self.values(types)].concat();
         let block = |_| {
             self.region(&carried, size, |this, arguments| {
                 let ([rest, has_budget], yes) = (this.count_down(arguments[0]), this.constant(Type::Scalar(BOOL), 1));

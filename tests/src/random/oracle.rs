@@ -6,7 +6,8 @@ use super::{COLUMNS, Kind, Lanes, Op, Program, ROWS, Region, Statement, Type, Va
 impl Program {
     /// What `@main` gives for `inputs`.
     pub fn expected(&self) -> Vec<(Type, Lanes)> {
-        let mut oracle = Oracle { program: self, values: vec![Vec::new(); self.types.len()], heap: vec![vec![0; COLUMNS as usize]] };
+        let mut oracle =
+            Oracle { program: self, values: vec![Vec::new(); self.types.len()], heap: vec![vec![0; COLUMNS as usize]] };
         let main = &self.functions[self.functions.len() - 1];
         let results = oracle.region(main, self.inputs.iter().map(|input| input.1.clone()).collect());
         main.yields.iter().map(|&var| self.types[var]).zip(results).collect()
@@ -61,7 +62,9 @@ impl Oracle<'_> {
         match &statement.op {
             Op::Call(function) => self.region(&self.program.functions[*function], values),
             Op::If => self.region(&regions[1 - values[0][0] as usize], vec![]),
-            Op::Switch(cases) => self.region(&regions[cases.iter().position(|&it| it == values[0][0]).map_or(0, |it| it + 1)], vec![]),
+            Op::Switch(cases) => {
+                self.region(&regions[cases.iter().position(|&it| it == values[0][0]).map_or(0, |it| it + 1)], vec![])
+            }
             Op::For => {
                 let (kind, mut carried) = (types[statement.operands[0]].kind(), values.split_off(3));
                 let [start, end, step] = [0, 1, 2].map(|bound| signed(kind, values[bound][0]));
@@ -95,7 +98,9 @@ impl Oracle<'_> {
             Op::Store => {
                 let (start, rest) = place(types[statement.operands[0]], &values);
                 let (mask, stored) = rest.split_at(rest.len() - 1);
-                for (lane, &bits) in stored[0].iter().enumerate().filter(|(lane, _)| mask.iter().all(|mask| mask[*lane] == 1)) {
+                for (lane, &bits) in
+                    stored[0].iter().enumerate().filter(|(lane, _)| mask.iter().all(|mask| mask[*lane] == 1))
+                {
                     self.heap[values[0][0] as usize][start + lane] = bits;
                 }
                 vec![]
@@ -108,7 +113,9 @@ impl Oracle<'_> {
         let ty = self.program.types[statement.results[0]];
         let from = statement.operands.first().map_or(ty, |&var| self.program.types[var]);
         let lanewise = |each: &dyn Fn(&[u64]) -> u64| {
-            (0..ty.lanes()).map(|lane| each(&values.iter().map(|value| value[lane % value.len()]).collect::<Vec<_>>())).collect()
+            (0..ty.lanes())
+                .map(|lane| each(&values.iter().map(|value| value[lane % value.len()]).collect::<Vec<_>>()))
+                .collect()
         };
         match &statement.op {
             Op::Constant(lanes) => lanes.clone(),
@@ -118,19 +125,30 @@ impl Oracle<'_> {
             Op::Select => lanewise(&|lanes| lanes[2 - lanes[0] as usize]),
             Op::Broadcast => lanewise(&|lanes| lanes[0]),
             Op::Extract => vec![values[0][values[1][0] as usize]],
-            Op::Insert => (0..ty.lanes()).map(|lane| if lane as u64 == values[2][0] { values[0][0] } else { values[1][lane] }).collect(),
+            Op::Insert => (0..ty.lanes())
+                .map(|lane| if lane as u64 == values[2][0] { values[0][0] } else { values[1][lane] })
+                .collect(),
             Op::Shuffle(picks) => picks.iter().map(|&pick| values.concat()[pick]).collect(),
             Op::Reinterpret => {
-                let bits: Vec<u64> = values[0].iter().flat_map(|lane| (0..from.kind().bits()).map(move |bit| lane >> bit & 1)).collect();
-                bits.chunks(ty.kind().bits() as usize).map(|lane| lane.iter().rev().fold(0, |all, bit| all << 1 | bit)).collect()
+                let bits: Vec<u64> =
+                    values[0].iter().flat_map(|lane| (0..from.kind().bits()).map(move |bit| lane >> bit & 1)).collect();
+                bits.chunks(ty.kind().bits() as usize)
+                    .map(|lane| lane.iter().rev().fold(0, |all, bit| all << 1 | bit))
+                    .collect()
             }
-            Op::Reduce(name) => values[0].iter().copied().reduce(|a, b| apply(name, ty.kind(), &[a, b])).into_iter().collect(),
+            Op::Reduce(name) => {
+                values[0].iter().copied().reduce(|a, b| apply(name, ty.kind(), &[a, b])).into_iter().collect()
+            }
             Op::Alloc => {
                 self.heap.push(vec![0; (ROWS * COLUMNS) as usize]);
                 vec![self.heap.len() as u64 - 1]
             }
             Op::Global => vec![0],
-            Op::Dim => vec![if matches!(from, Type::Memory { has_rows: true, .. }) && values[1] == [0] { ROWS } else { COLUMNS }],
+            Op::Dim => vec![if matches!(from, Type::Memory { has_rows: true, .. }) && values[1] == [0] {
+                ROWS
+            } else {
+                COLUMNS
+            }],
             Op::Load => {
                 let (start, rest) = place(from, values);
                 let read = |lane: usize| match rest {

@@ -40,7 +40,12 @@ impl Display for Program {
         writeln!(f, "memref.global \"private\" @state : memref<{COLUMNS}xi32> = dense<0>")?;
         for (index, function) in self.functions.iter().enumerate() {
             let name = if index + 1 == self.functions.len() { "@main".into() } else { format!("private @f{index}") };
-            write!(f, "\nfunc.func {name}({}) -> ({}) ", self.declared(&function.arguments), self.types_of(&function.yields))?;
+            write!(
+                f,
+                "\nfunc.func {name}({}) -> ({}) ",
+                self.declared(&function.arguments),
+                self.types_of(&function.yields)
+            )?;
             writeln!(f, "{}", self.region(function, "return", ""))?;
         }
         Ok(())
@@ -71,27 +76,42 @@ impl Program {
 
     fn statement(&self, statement: &Statement) -> String {
         let Statement { op, operands, results, regions } = statement;
-        let (yielding, outputs) = (|index: usize| self.region(&regions[index], "scf.yield", ""), self.types_of(results));
-        let bound = |names: &[Var], to: &[Var]| commas(names.iter().zip(to).map(|(name, to)| format!("%v{name} = %v{to}")));
+        let (yielding, outputs) =
+            (|index: usize| self.region(&regions[index], "scf.yield", ""), self.types_of(results));
+        let bound =
+            |names: &[Var], to: &[Var]| commas(names.iter().zip(to).map(|(name, to)| format!("%v{name} = %v{to}")));
         let text = match op {
             Op::Maze(successors) => return self.maze(statement, successors),
-            Op::Call(callee) => format!("func.call @f{callee}({}) : ({}) -> ({outputs})", names(operands), self.types_of(operands)),
+            Op::Call(callee) => {
+                format!("func.call @f{callee}({}) : ({}) -> ({outputs})", names(operands), self.types_of(operands))
+            }
             Op::If => format!("scf.if %v{} -> ({outputs}) {} else {}", operands[0], yielding(0), yielding(1)),
             Op::Switch(cases) => {
-                let cases: String = (1..).zip(cases).map(|(index, case)| format!("\ncase {case} {}", yielding(index))).collect();
+                let cases: String =
+                    (1..).zip(cases).map(|(index, case)| format!("\ncase {case} {}", yielding(index))).collect();
                 format!("scf.index_switch %v{} -> {outputs}{cases}\ndefault {}", operands[0], yielding(0))
             }
             Op::For => {
                 let (counter, [start, end, step]) = (regions[0].arguments[0], [0, 1, 2].map(|bound| operands[bound]));
                 let (carried, ty) = (bound(&regions[0].arguments[1..], &operands[3..]), self.types[counter]);
                 let ty = if ty.kind() == Kind::Index { String::new() } else { format!(": {ty} ") };
-                format!("scf.for %v{counter} = %v{start} to %v{end} step %v{step} iter_args({carried}) -> ({outputs}) {ty}{}", yielding(0))
+                format!(
+                    "scf.for %v{counter} = %v{start} to %v{end} step %v{step} iter_args({carried}) -> ({outputs}) {ty}{}",
+                    yielding(0)
+                )
             }
             Op::While => {
                 let (before, carried) = (&regions[0], bound(&regions[0].arguments, operands));
                 let decision = format!("  scf.condition(%v{}) {}", before.yields[0], self.passed(&before.yields[1..]));
-                let after = self.region(&regions[1], "scf.yield", &format!("^bb0({}):\n", self.declared(&regions[1].arguments)));
-                format!("scf.while ({carried}) : ({outputs}) -> ({outputs}) {{\n{}{decision}\n}} do {after}", self.body(before))
+                let after = self.region(
+                    &regions[1],
+                    "scf.yield",
+                    &format!("^bb0({}):\n", self.declared(&regions[1].arguments)),
+                );
+                format!(
+                    "scf.while ({carried}) : ({outputs}) -> ({outputs}) {{\n{}{decision}\n}} do {after}",
+                    self.body(before)
+                )
             }
             Op::Load | Op::Store => self.access(statement),
             _ => self.simple(statement, &outputs),
@@ -105,7 +125,9 @@ impl Program {
         match op {
             Op::Constant(lanes) => {
                 let digits = first.kind().bits() as usize / 4;
-                let lane = |&bits: &u64| if first.kind().is_float() { format!("0x{bits:0digits$X}") } else { first.kind().text(bits) };
+                let lane = |&bits: &u64| {
+                    if first.kind().is_float() { format!("0x{bits:0digits$X}") } else { first.kind().text(bits) }
+                };
                 match first {
                     Type::Scalar(Kind::Int(1)) => format!("arith.constant {}", lane(&lanes[0])),
                     Type::Scalar(_) => format!("arith.constant {} : {result}", lane(&lanes[0])),
@@ -113,7 +135,9 @@ impl Program {
                 }
             }
             Op::Arithmetic(name) => format!("{name} {all} : {result}"),
-            Op::Compare(predicate) => format!("arith.cmp{} {predicate}, {all} : {first}", if first.kind().is_float() { 'f' } else { 'i' }),
+            Op::Compare(predicate) => {
+                format!("arith.cmp{} {predicate}, {all} : {first}", if first.kind().is_float() { 'f' } else { 'i' })
+            }
             Op::Cast(name) => format!("arith.{name} {all} : {first} to {result}"),
             Op::Select if first == Type::Scalar(Kind::Int(1)) => format!("arith.select {all} : {result}"),
             Op::Select => format!("arith.select {all} : {first}, {result}"),
@@ -136,13 +160,16 @@ impl Program {
 
     fn access(&self, Statement { operands, results, .. }: &Statement) -> String {
         let memory = self.types[operands[0]];
-        let (indices, rest) = operands[1..].split_at(1 + usize::from(matches!(memory, Type::Memory { has_rows: true, .. })));
+        let (indices, rest) =
+            operands[1..].split_at(1 + usize::from(matches!(memory, Type::Memory { has_rows: true, .. })));
         let (place, others) = (format!("%v{}[{}]", operands[0], names(indices)), self.types_of(rest));
         match (results.first().map(|&var| self.types[var]), rest) {
             (Some(Type::Scalar(_)), _) => format!("memref.load {place} : {memory}"),
             (Some(ty), []) => format!("vector.load {place} : {memory}, {ty}"),
             (Some(ty), _) => format!("vector.maskedload {place}, {} : {memory}, {others} into {ty}", names(rest)),
-            (None, &[value]) if matches!(self.types[value], Type::Scalar(_)) => format!("memref.store %v{value}, {place} : {memory}"),
+            (None, &[value]) if matches!(self.types[value], Type::Scalar(_)) => {
+                format!("memref.store %v{value}, {place} : {memory}")
+            }
             (None, &[value]) => format!("vector.store %v{value}, {place} : {memory}, {others}"),
             (None, _) => format!("vector.maskedstore {place}, {} : {memory}, {others}", names(rest)),
         }

@@ -28,7 +28,8 @@ impl Generator {
     pub fn value(&mut self, ty: Type) -> Var {
         let same: Vec<Var> = self.visible.iter().copied().filter(|&var| self.ty(var) == ty).collect();
         let is_number = |&var: &Var| !matches!(self.ty(var), Type::Memory { .. });
-        let others: Vec<Var> = self.visible.iter().copied().filter(is_number).filter(|&var| self.ty(var) != ty).collect();
+        let others: Vec<Var> =
+            self.visible.iter().copied().filter(is_number).filter(|&var| self.ty(var) != ty).collect();
         match (ty, self.rng.u8(..10)) {
             (_, 0..4) if !same.is_empty() => self.pick(&same[same.len().saturating_sub(3)..]),
             (_, 0..7) if !same.is_empty() => self.pick(&same),
@@ -83,7 +84,8 @@ impl Generator {
             (Type::Scalar(_), _) => self.emit(Op::Broadcast, &[var], ty),
             (_, Type::Scalar(kind)) if self.rng.bool() => {
                 let integer = ["addi", "muli", "andi", "ori", "xori", "minsi", "maxui"];
-                let name = self.pick(if kind.is_float() { &["addf", "mulf", "minimumf", "maximumf"] } else { &integer });
+                let name =
+                    self.pick(if kind.is_float() { &["addf", "mulf", "minimumf", "maximumf"] } else { &integer });
                 self.emit(Op::Reduce(name), &[var], ty)
             }
             (_, Type::Scalar(_)) => {
@@ -138,7 +140,8 @@ impl Generator {
         }
         bits = self.convert(bits, I32);
         if ty != Type::Scalar(ty.kind()) {
-            let weights = self.emit(Op::Constant((0..ty.lanes() as u64).map(|lane| 2 * lane + 1).collect()), &[], self.ty(bits));
+            let weights =
+                self.emit(Op::Constant((0..ty.lanes() as u64).map(|lane| 2 * lane + 1).collect()), &[], self.ty(bits));
             bits = self.emit(Op::Arithmetic("arith.muli"), &[bits, weights], self.ty(bits));
             bits = self.emit(Op::Reduce("addi"), &[bits], Type::Scalar(I32));
         }
@@ -155,12 +158,14 @@ impl Generator {
         match (self.rng.u8(..20), ty) {
             (0..2, _) => {
                 let predicate = self.pick(if kind.is_float() { FLOAT_PREDICATES } else { INTEGER_PREDICATES });
-                let operands = [self.value(ty), if self.rng.u8(..4) == 0 { self.constant(ty, 0) } else { self.value(ty) }];
+                let operands =
+                    [self.value(ty), if self.rng.u8(..4) == 0 { self.constant(ty, 0) } else { self.value(ty) }];
                 self.emit(Op::Compare(predicate), &operands, ty.with_kind(BOOL));
             }
             (2, _) => {
                 let memory = self.memory_type(kind);
-                let (condition, ty) = self.pick(&[(ty.with_kind(BOOL), ty), (Type::Scalar(BOOL), ty), (Type::Scalar(BOOL), memory)]);
+                let (condition, ty) =
+                    self.pick(&[(ty.with_kind(BOOL), ty), (Type::Scalar(BOOL), ty), (Type::Scalar(BOOL), memory)]);
                 let operands = [condition, ty, ty].map(|ty| self.value(ty));
                 self.emit(Op::Select, &operands, ty);
             }
@@ -194,7 +199,9 @@ impl Generator {
             "math.fma" => operands.push(self.value(ty)),
             "math.copysign" => operands[1] = self.without_nan(operands[1]),
             _ if name.starts_with("math.") || name == "arith.negf" => operands.truncate(1),
-            _ if name.starts_with("arith.sh") => operands[1] = self.with_constant("arith.andi", operands[1], (ty.kind().bits() - 1).into()),
+            _ if name.starts_with("arith.sh") => {
+                operands[1] = self.with_constant("arith.andi", operands[1], (ty.kind().bits() - 1).into())
+            }
             // Which of two zeros is the lesser is unspecified.
             _ if name.ends_with("numf") => {
                 let zero = self.constant(ty, 0);
@@ -231,8 +238,14 @@ impl Generator {
         operands.extend(has_rows.then(|| self.below(Kind::Index, ROWS)));
         // Few columns, so that loads meet stores.
         let spare = COLUMNS - ty.lanes() as u64;
-        operands.push(if self.rng.u8(..8) == 0 { self.constant(INDEX, spare.into()) } else { self.below(Kind::Index, 3) });
-        let masked = |this: &mut Generator| (matches!(ty, Type::Vector(..)) && this.rng.bool()).then(|| this.value(ty.with_kind(BOOL)));
+        operands.push(if self.rng.u8(..8) == 0 {
+            self.constant(INDEX, spare.into())
+        } else {
+            self.below(Kind::Index, 3)
+        });
+        let masked = |this: &mut Generator| {
+            (matches!(ty, Type::Vector(..)) && this.rng.bool()).then(|| this.value(ty.with_kind(BOOL)))
+        };
         if self.rng.u8(..3) > 0 {
             let store = [operands.clone(), masked(self).into_iter().collect(), vec![self.value(ty)]].concat();
             self.push(Op::Store, &store, &[], Vec::new());
