@@ -103,7 +103,8 @@ impl Context {
         let (name, signature) = (&function.name, &function.signature);
         if arguments.len() != signature.parameters.len() {
             let (wanted, given) = (signature.parameters.len(), arguments.len());
-            bail!(Argument, "@{name}{signature} takes {wanted} arguments, but was given {given}");
+            let plural = if wanted == 1 { "" } else { "s" };
+            bail!(Argument, "@{name}{signature} takes {wanted} argument{plural}, but was given {given}");
         }
         let layout = &environment.program()?.layouts[index];
         let mut call = Call { machine: &mut self.machine, pool: &environment.pool, borrowed: SmallVec::new() };

@@ -1,0 +1,39 @@
+//! The VM from source text to results: objects, faults, limits, frames, and the library that embeds it.
+
+mod embedding;
+mod faults;
+mod frames;
+mod modules;
+mod objects;
+
+use weir::{Compiler, Device, Extensions, Options};
+use weir_runtime::{Context, Module, Result, Value};
+
+/// Kernels are bytecode, so that a plain load accepts the module on any host.
+fn portable() -> Options {
+    Options { device: Device::Vm, ..Options::default() }
+}
+
+fn compile(text: &str, options: &Options) -> Vec<u8> {
+    Compiler::new("test.mlir", text, options).compile().unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn module(text: &str) -> Module {
+    Module::load(&compile(text, &portable())).unwrap()
+}
+
+fn context(text: &str) -> Context {
+    Context::new(&module(text)).unwrap()
+}
+
+/// A context with every extension, and one that has to emulate `i64`.
+fn contexts(text: &str) -> [Context; 2] {
+    [Extensions::ALL, "f32,f64".parse().unwrap()].map(|vm_extensions| {
+        Context::new(&Module::load(&compile(text, &Options { vm_extensions, ..portable() })).unwrap()).unwrap()
+    })
+}
+
+/// Calls a function from `i64` or `index` arguments to one such result.
+fn number(context: &mut Context, function: &str, arguments: &[i64]) -> Result<i64> {
+    context.call(function, arguments.iter().copied().map(Value::from))?[0].item()
+}
