@@ -24,6 +24,11 @@ pub fn apply<'e>(operator: Operator, operands: &[Term<'e>], to: Element) -> Term
         DivSI | RemSI => {
             let [quotient, remainder] = divide(a.abs(), b.abs());
             let (magnitude, sign) = if kind == DivSI { (quotient, a ^ b) } else { (remainder, a) };
+            if kind == DivSI {
+                // A quotient that does not fit traps as the same division of the high halves does.
+                let high = magnitude.halves()[1];
+                high.binary(DivSI, high.like(1).unless(sign.ge(0), u64::MAX));
+            }
             return magnitude.unless(sign.lt(0), -magnitude);
         }
         _ => match operator {

@@ -65,7 +65,9 @@ impl<'e> Legalizer<'e> {
         match op.kind {
             For if operands[0].width() < 32 || is_paired(operands[0].ty) => return self.counted_loop(op, &operands),
             Switch | IndexSwitch => operands[0] = selector(&mut copy, operands[0], source.ty(op.operands[0])),
-            HalLoad | HalStore if is_paired(if op.kind == HalLoad { types[0] } else { operands[0].ty }) => {
+            HalLoad | HalStore | BufferLoad | BufferStore
+                if is_paired(types.first().copied().unwrap_or(operands[0].ty)) =>
+            {
                 let loaded = self.access_halves(op, &operands);
                 self.set_all(op.results.iter(), loaded);
                 return Ok(());
