@@ -39,6 +39,12 @@ impl Imports {
         match self.0.get(name) {
             Some((signature, function)) if signature == wanted => Ok(function.clone()),
             Some((signature, _)) => bail!(Import, "the import @{name} is declared {wanted} but defined {signature}"),
+            #[cfg(feature = "linalg")]
+            None if let Some(routine) = crate::library::routine(name, wanted) => Ok(routine),
+            #[cfg(not(feature = "linalg"))]
+            None if name.starts_with("weir.") => {
+                bail!(Import, "the import @{name} needs the runtime's `linalg` feature")
+            }
             None => bail!(Import, "nothing defines the import @{name}{wanted}"),
         }
     }

@@ -26,6 +26,8 @@ mod device;
 mod error;
 mod imports;
 mod interpreter;
+#[cfg(feature = "linalg")]
+mod library;
 mod marshal;
 mod memory;
 mod meter;

@@ -1,0 +1,163 @@
+//! Factorisations and Fourier transforms that Weir modules import.
+//!
+//! Each routine has the operands and results of the LAPACK routine that JAX calls by that name, for a batch of
+//! row-major matrices. All of them compute in double precision.
+
+mod array;
+mod factor;
+mod fourier;
+mod householder;
+mod spectral;
+
+use faer::traits::ComplexField;
+use faer::{Mat, c64};
+
+pub use array::{Array, Numbers};
+
+/// Why a routine cannot run.
+pub type Failure = &'static str;
+
+/// A real or a complex number.
+trait Number:
+    ComplexField<Real = f64, Canonical = Self> + Copy + rustfft::num_traits::NumAssign + std::ops::Neg<Output = Self>
+{
+    fn from_complex(number: c64) -> Self;
+
+    fn complex(self) -> c64;
+
+    fn of(real: f64) -> Self {
+        Self::from_complex(real.into())
+    }
+
+    fn conjugated(self) -> Self {
+        Self::from_complex(self.complex().conj())
+    }
+}
+
+impl Number for f64 {
+    fn from_complex(number: c64) -> f64 {
+        number.re
+    }
+
+    fn complex(self) -> c64 {
+        self.into()
+    }
+}
+
+impl Number for c64 {
+    fn from_complex(number: c64) -> c64 {
+        number
+    }
+
+    fn complex(self) -> c64 {
+        self
+    }
+}
+
+/// One result for one member of the batch.
+struct Piece {
+    shape: Vec<usize>,
+    values: Vec<c64>,
+}
+
+impl Piece {
+    fn matrix<T: Number>(matrix: &Mat<T>) -> Piece {
+        let values =
+            (0..matrix.nrows()).flat_map(|row| (0..matrix.ncols()).map(move |column| matrix[(row, column)].complex()));
+        Piece { shape: vec![matrix.nrows(), matrix.ncols()], values: values.collect() }
+    }
+
+    fn vector<T: Number>(values: impl IntoIterator<Item = T>) -> Piece {
+        let values: Vec<_> = values.into_iter().map(T::complex).collect();
+        Piece { shape: vec![values.len()], values }
+    }
+
+    /// LAPACK's `info`: zero for success.
+    fn status(info: usize) -> Piece {
+        Piece { shape: Vec::new(), values: vec![(info as f64).into()] }
+    }
+}
+
+type Routine<T> = fn(Vec<Mat<T>>, &[i32]) -> Result<Vec<Piece>, Failure>;
+
+/// The routine, the rank of each operand within the batch, and the number of options that follow them.
+fn find<T: Number>(name: &str) -> Option<(Routine<T>, &'static [usize], usize)> {
+    Some(match name {
+        "potrf" => (factor::cholesky, &[2], 1),
+        "getrf" => (factor::lu, &[2], 0),
+        "trsm" => (factor::solve_triangular, &[2, 2], 4),
+        "gtsv" => (factor::solve_tridiagonal, &[1, 1, 1, 2], 0),
+        "geqrf" => (householder::qr, &[2], 0),
+        "geqp3" => (householder::qr, &[2, 1], 0),
+        "orgqr" => (householder::form_q, &[2, 1], 0),
+        "ormqr" => (householder::multiply_by_q, &[2, 1, 2], 2),
+        "syevd" => (spectral::self_adjoint, &[2], 1),
+        "gesdd" => (spectral::singular, &[2], 1),
+        "geev" => (spectral::general, &[2], 0),
+        _ => return None,
+    })
+}
+
+/// Whether [`call`] knows `name`.
+pub fn defines(name: &str) -> bool {
+    name == "fft" || find::<f64>(name).is_some()
+}
+
+/// Runs the routine `name`. The caller rounds each result to the type that it wants.
+pub fn call(name: &str, operands: &[Array], options: &[i32]) -> Result<Vec<Numbers>, Failure> {
+    match operands.first() {
+        Some(operand) if name == "fft" => fourier::transform(operand, options).map(|result| vec![result]),
+        Some(operand) if operand.element.is_complex() => batched::<c64>(name, operands, options),
+        _ => batched::<f64>(name, operands, options),
+    }
+}
+
+const MISFIT: Failure = "the shapes of its operands do not fit";
+
+fn batched<T: Number>(name: &str, operands: &[Array], options: &[i32]) -> Result<Vec<Numbers>, Failure> {
+    let (routine, ranks, option_count) = find::<T>(name).ok_or("there is no such routine")?;
+    if operands.len() != ranks.len() || options.len() != option_count {
+        return Err("the number of its operands is wrong");
+    }
+    let batch = &operands[0].shape[..operands[0].shape.len().checked_sub(ranks[0]).ok_or(MISFIT)?];
+    if operands
+        .iter()
+        .zip(ranks)
+        .any(|(operand, rank)| operand.shape.len() != batch.len() + rank || !operand.shape.starts_with(batch))
+    {
+        return Err(MISFIT);
+    }
+    let (count, mut results) = (batch.iter().product::<usize>(), Vec::new());
+    // An empty batch runs once, on zeros, to learn the shapes of its results.
+    for member in 0..count.max(1) {
+        let matrix = |operand: &Array| {
+            let (rows, columns) =
+                (operand.shape[batch.len()], operand.shape.get(batch.len() + 1).copied().unwrap_or(1));
+            Mat::from_fn(rows, columns, |row, column| {
+                T::from_complex(operand.get((member * rows + row) * columns + column))
+            })
+        };
+        let pieces = routine(operands.iter().map(matrix).collect(), options)?;
+        if member == 0 {
+            results = pieces
+                .iter()
+                .map(|piece| Numbers { shape: [batch, &piece.shape].concat(), values: Vec::new() })
+                .collect();
+        }
+        results
+            .iter_mut()
+            .zip(pieces)
+            .filter(|_| count > 0)
+            .for_each(|(result, piece)| result.values.extend(piece.values));
+    }
+    Ok(results)
+}
+
+fn square<T>(matrix: &Mat<T>) -> Result<usize, Failure> {
+    if matrix.nrows() == matrix.ncols() { Ok(matrix.nrows()) } else { Err("its matrix is not square") }
+}
+
+/// LAPACK spells an option as a letter.
+fn is(option: i32, letter: u8) -> bool {
+    option == i32::from(letter)
+}

@@ -1,0 +1,41 @@
+//! The imports named `weir.*`: factorisations and Fourier transforms, which the runtime supplies itself.
+
+use std::sync::Arc;
+
+use weir_linalg::{Array, Numbers};
+
+use crate::error::bail;
+use crate::imports::HostFunction;
+use crate::value::byte_size;
+use crate::{Result, Shape, Signature, Value, ValueType};
+
+/// The routine's operands are its tensors, and its options its scalars.
+pub(crate) fn routine(name: &str, signature: &Signature) -> Option<HostFunction> {
+    let name = name.strip_prefix("weir.").filter(|name| weir_linalg::defines(name))?.to_owned();
+    let tensors = signature.parameters.iter().take_while(|ty| ty.shape == Shape::Tensor).count();
+    let types = signature.results.clone();
+    Some(Arc::new(move |arguments: &[Value<'_>]| {
+        let operands: Vec<_> = arguments[..tensors]
+            .iter()
+            .map(|it| Array { element: it.element(), shape: it.shape(), bytes: it.as_bytes() })
+            .collect();
+        let options = arguments[tensors..].iter().map(Value::item).collect::<Result<Vec<i32>, _>>()?;
+        let results = match weir_linalg::call(&name, &operands, &options) {
+            Ok(results) => results,
+            Err(cause) => bail!(Import, "the routine {name} cannot run: {cause}"),
+        };
+        results.iter().zip(&types).map(|(result, ty)| value(result, ty)).collect()
+    }))
+}
+
+fn value(result: &Numbers, ty: &ValueType) -> Result<Value<'static>> {
+    if !result.is_blank() {
+        return Value::from_bytes(ty.element, &result.shape, &result.to_bytes(ty.element))?.into_owned();
+    }
+    let shape: Vec<_> =
+        ty.dims.iter().zip(&result.shape).map(|(stated, &own)| stated.map_or(own, |dim| dim as usize)).collect();
+    // Square factors are the most that a routine is declared to give.
+    let most = result.shape.iter().fold(1usize, |product, &dim| product.saturating_mul(dim.max(1)));
+    let bytes = byte_size(ty.element, &shape).filter(|&bytes| bytes / ty.element.bytes() / most <= most).unwrap_or(0);
+    Value::from_bytes(ty.element, &shape, &vec![0; bytes])?.into_owned()
+}
