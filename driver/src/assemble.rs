@@ -120,10 +120,11 @@ pub(crate) fn build<T>(
         if is_host { _ = host_code(db, Item::from_id(id)) } else { _ = kernel_code(db, Kernel::from_id(id)) }
     });
 
-    let mut linked = Vec::new();
+    let (mut linked, mut names) = (Vec::new(), FxHashSet::default());
     for &item in &hosts {
         match host_code(db, item) {
-            Ok(HostCode::Function(function)) => linked.push(link::Item::Function(function)),
+            Ok(HostCode::Functions(functions)) => linked
+                .extend(functions.iter().filter(|function| names.insert(&function.name)).map(link::Item::Function)),
             Ok(HostCode::Global(global)) => linked.push(link::Item::Global(global)),
             Err(Some(fault)) => messages.push(places.fault(fault)),
             Err(None) => return Err(check(db, source, |other| other.as_id() == item.as_id())),

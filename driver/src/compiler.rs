@@ -114,7 +114,7 @@ impl Compiler {
             let (mut next, mut messages, mut names) = (Ir::new(), Vec::new(), FxHashSet::default());
             for function in ir {
                 match pass.run(function, &mut context) {
-                    Ok(changed) => next.extend(context.kernels.drain(..).map(Arc::new).chain([changed])),
+                    Ok(changed) => next.extend(context.added.drain(..).map(Arc::new).chain([changed])),
                     Err(fault) => messages.push(locate(db, source, ir, fault)),
                 }
             }

@@ -42,13 +42,19 @@ pub(crate) struct Context<'db> {
     source: Source,
     /// What kernels are compiled to: machine code for this level, or else bytecode.
     cpu: Option<CpuLevel>,
-    /// The kernels that passes have split off.
-    pub kernels: Vec<Function>,
+    /// The kernels and the imports that passes have added to the module.
+    pub added: Vec<Function>,
 }
 
 impl<'db> Context<'db> {
     pub fn new(db: &'db dyn Db, source: Source, cpu: Option<CpuLevel>) -> Self {
-        Context { db, source, cpu, kernels: Vec::new() }
+        Context { db, source, cpu, added: Vec::new() }
+    }
+
+    fn keeping_rest(&mut self, made: Option<(Function, Vec<Function>)>) -> Option<Function> {
+        let (function, rest) = made?;
+        self.added.extend(rest);
+        Some(function)
     }
 
     fn optimize(&self) -> bool {
@@ -92,7 +98,12 @@ pub static PASSES: &[Pass] = &[
         name: "lower-to-flow",
         level: Level::Flow,
         summary: "States StableHLO, tensor and check ops as Flow's primitives",
-        run: |function, context| input::to_flow(function, context.source.opaque_constants(context.db)),
+        run: |function, context| {
+            let (db, source) = (context.db, context.source);
+            let lowered =
+                input::to_flow(function, &|name| inlinable_named(db, source, name), source.opaque_constants(db))?;
+            Ok(context.keeping_rest(lowered))
+        },
     },
     Pass {
         name: "fuse",
@@ -104,12 +115,7 @@ pub static PASSES: &[Pass] = &[
         name: "outline",
         level: Level::Flow,
         summary: "Moves tensor work into kernels, and leaves dispatches",
-        run: |function, context| {
-            Ok(flow::outline(function, context.optimize()).map(|(function, kernels)| {
-                context.kernels.extend(kernels);
-                function
-            }))
-        },
+        run: |function, context| Ok(context.keeping_rest(flow::outline(function, context.optimize()))),
     },
     Pass {
         name: "schedule",

@@ -63,7 +63,8 @@ keys! {
     MhloBackendConfig "mhlo.backend_config" CalledComputations "called_computations" ErrorMessage "error_message"
     Decomposition "decomposition" FftType "fft_type" FftLength "fft_length" Lower "lower" LeftSide "left_side"
     UnitDiagonal "unit_diagonal" TransposeA "transpose_a" RngAlgorithm "rng_algorithm" Epsilon "epsilon"
-    FeatureIndex "feature_index" BroadcastSizes "broadcast_sizes"
+    FeatureIndex "feature_index" ShapeOperands "indices_of_shape_operands"
+    BroadcastSizes "broadcast_sizes"
 }
 
 /// The elements of a constant vector or tensor, laid out as in memory.

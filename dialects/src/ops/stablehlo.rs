@@ -183,6 +183,7 @@ macro_rules! stablehlo_ops {
         HloCustomCall "stablehlo.custom_call": Special, Unknown, "@call_target_name ( %* ) dict : fn",
             [need(Key::CallTarget, AttrKind::Symbol), may(Key::BackendConfig, AttrKind::Any),
              may(Key::MhloBackendConfig, AttrKind::Any), may(Key::CalledComputations, AttrKind::Any),
-             may(Key::ErrorMessage, AttrKind::Text)], "An op that the implementation defines.";
+             may(Key::ErrorMessage, AttrKind::Text), ints(Key::ShapeOperands),
+             may(Key::RngAlgorithm, AttrKind::Keyword(RngAlgorithm::SET))], "An op that the implementation defines.";
     } };
 }

@@ -27,6 +27,8 @@ pub(crate) struct Kernel<'db> {
 pub(crate) struct Unit<'db> {
     pub function: Arc<Function>,
     pub kernels: Vec<Kernel<'db>>,
+    /// The declarations that its custom calls need.
+    pub imports: Vec<Arc<Function>>,
     /// The items that it names.
     pub references: Vec<Item<'db>>,
 }
@@ -50,24 +52,32 @@ pub(crate) fn flow<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<Unit<'db>, O
         return Ok(Unit {
             function: input.clone(),
             kernels: vec![Kernel::new(db, source, input.clone())],
+            imports: Vec::new(),
             references: Vec::new(),
         });
     }
     let mut context = Context::new(db, source, None);
     let function = run_level(Level::Flow, input, &mut context)?;
-    let own: FxHashSet<_> = context.kernels.iter().map(|kernel| &kernel.name).collect();
+    let own: FxHashSet<_> = context.added.iter().map(|added| &added.name).collect();
     let references = references(&function)
         .into_iter()
         .filter(|name| !own.contains(name))
         .filter_map(|name| item_named(db, source, name))
         .collect();
-    let kernels = context.kernels.into_iter().map(|kernel| Kernel::new(db, source, Arc::new(kernel))).collect();
-    Ok(Unit { function, kernels, references })
+    let (kernels, imports): (Vec<_>, _) =
+        context.added.into_iter().map(Arc::new).partition(|added| added.kind.is_kernel());
+    Ok(Unit {
+        function,
+        kernels: kernels.into_iter().map(|kernel| Kernel::new(db, source, kernel)).collect(),
+        imports,
+        references,
+    })
 }
 
 #[derive(PartialEq, Eq)]
 pub(crate) enum HostCode {
-    Function(Box<bytecode::Compiled>),
+    /// The function, then its imports.
+    Functions(Vec<bytecode::Compiled>),
     Global(Arc<Function>),
 }
 
@@ -75,12 +85,16 @@ pub(crate) enum HostCode {
 pub(crate) fn host_code<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<HostCode, Option<Fault>> {
     let unit = flow(db, item).as_ref().map_err(Clone::clone)?;
     let mut context = Context::new(db, item.source(db), None);
-    let hal = run_level(Level::Hal, &unit.function, &mut context)?;
-    let vm = run_level(Level::Vm, &hal, &mut context)?;
-    if vm.kind.is_global() {
-        return Ok(HostCode::Global(vm));
+    let mut compiled = Vec::new();
+    for function in [&unit.function].into_iter().chain(&unit.imports) {
+        let hal = run_level(Level::Hal, function, &mut context)?;
+        let vm = run_level(Level::Vm, &hal, &mut context)?;
+        if vm.kind.is_global() {
+            return Ok(HostCode::Global(vm));
+        }
+        compiled.push(bytecode::compile(&vm).map_err(|diagnostic| Fault::new(&vm, diagnostic))?);
     }
-    Ok(HostCode::Function(bytecode::compile(&vm).map_err(|diagnostic| Fault::new(&vm, diagnostic))?.into()))
+    Ok(HostCode::Functions(compiled))
 }
 
 #[salsa::tracked(returns(ref))]

@@ -223,6 +223,12 @@ impl Emit {
         self.typed(kind, operands, self.ty(operands[operands.len() - 1]))
     }
 
+    /// An integer op whose second operand is a constant.
+    pub fn with_constant(&mut self, kind: OpKind, value: Value, constant: i64) -> Value {
+        let constant = self.int_like(value, constant);
+        self.op(kind, &[value, constant])
+    }
+
     /// A cast to other elements; none if it has them.
     pub fn cast(&mut self, kind: OpKind, value: Value, to: Element) -> Value {
         let ty = self.ty(value);

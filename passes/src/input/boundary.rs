@@ -11,7 +11,7 @@ use super::Lower;
 use crate::emit::{Translate, Types};
 
 /// The members of a tuple, in depth; nothing for a token.
-fn leaves(ty: Type) -> Types {
+pub(super) fn leaves(ty: Type) -> Types {
     match ty {
         Type::Tuple(members) => members.iter().flat_map(|&member| leaves(member)).collect(),
         Type::Token => Types::new(),
@@ -103,15 +103,19 @@ impl<'a> Lower<'a> {
             let mut parts = self.planes(value).into_iter();
             for leaf in leaves(self.source().ty(value)) {
                 let own: Values = parts.by_ref().take(part_types(leaf).len()).collect();
-                let whole = if own.len() == 2 { self.join_complex(&own) } else { own[0] };
-                passed.push(self.retype(whole, abi_type(leaf)));
+                passed.push(self.abi_value(&own, leaf));
             }
         }
         passed
     }
 
+    pub(super) fn abi_value(&mut self, parts: &[Value], leaf: Type) -> Value {
+        let whole = if parts.len() == 2 { self.join_complex(parts) } else { parts[0] };
+        self.retype(whole, abi_type(leaf))
+    }
+
     /// A call, a return, or an access to a global.
-    pub(super) fn abi_op(&mut self, op: &Op) -> Result<(), String> {
+    pub(super) fn abi_op(&mut self, op: &Op) {
         let operands = self.send_to_abi(&op.operands);
         let lowered = match op.attrs.get(Key::Decomposition) {
             Some(callee) => Op::new(OpKind::Call, &operands).with(Key::Callee, callee.clone()),
@@ -121,7 +125,6 @@ impl<'a> Lower<'a> {
         let types: Types = op.results.iter().flat_map(|value| leaves(source.ty(value))).map(abi_type).collect();
         let results = self.push(lowered, &types);
         self.receive_from_abi(op.results.iter(), &results);
-        Ok(())
     }
 
     pub(super) fn tuple_member(&mut self, op: &Op) -> Values {

@@ -1,4 +1,4 @@
-//! Loops, branches and custom calls.
+//! Loops and branches.
 
 use weir_dialects::{Attr, Element, IntPredicate, Key, Op, OpKind, RegionId, Type, Value, Values};
 
@@ -98,35 +98,6 @@ impl<'a> Lower<'a> {
         );
         self.receive_all(results, &last);
         Ok(())
-    }
-
-    pub(super) fn custom_call(&mut self, op: &'a Op) -> Result<Option<Values>, String> {
-        let target = op.attrs.symbol(Key::CallTarget);
-        let source = self.source();
-        let ins = source.types(op.operands.iter().copied());
-        let outs = source.types(op.results.iter());
-        match &**target {
-            "Sharding"
-            | "SPMDFullToShardShape"
-            | "SPMDShardToFullShape"
-            | "annotate_device_placement"
-            | "LayoutConstraint"
-            | "xla.sdy.FuncResultSharding"
-                if ins == outs =>
-            {
-                Ok(Some(self.get_all(&op.operands)))
-            }
-            "shape_assertion" if ins.first() == Some(&Type::tensor(Element::I1, &[])) && outs.is_empty() => {
-                let holds = self.read(self.get(op.operands[0]), &[]);
-                self.assert(
-                    holds,
-                    op.attrs.text(Key::ErrorMessage).map_or("a shape assertion failed", |message| message),
-                );
-                Ok(Some(Values::new()))
-            }
-            name if name.starts_with("check.") => self.check_call(op, name).map(Some),
-            name => Err(format!("the custom call `{name}` is not supported")),
-        }
     }
 }
 

@@ -5,20 +5,28 @@
 
 mod boundary;
 mod checks;
+mod complex;
 mod control;
+mod custom_calls;
 mod elementwise;
+mod formula;
 mod indexing;
 mod movement;
 mod products;
+mod random;
 mod reductions;
 mod scalar;
 mod shapes;
+mod sorts;
+mod special;
 mod tensor_ops;
+mod windows;
 
 use rustc_hash::FxHashMap;
 use weir_dialects::{Diagnostic, Element, Function, Op, OpKind, RegionId, Result, Type, Value, Values};
 
 use crate::emit::{Border, Control, Emit, Translate, Translator, Types, wraps_emit};
+use crate::inline::Callees;
 use crate::prune::is_stage;
 
 struct Lower<'a> {
@@ -32,10 +40,20 @@ struct Lower<'a> {
     elements: FxHashMap<Value, Values>,
     /// With `--opaque-constants`, the constant behind each barrier. Shapes may still be read from it.
     hidden: Option<FxHashMap<Value, Value>>,
+    callees: Callees<'a>,
+    /// The functions that custom calls have declared.
+    imports: Vec<Function>,
     error: Option<Diagnostic>,
 }
 
 wraps_emit!(Lower);
+
+/// Code of the source that combines scalars: a region, which may be the body of another function.
+#[derive(Clone, Copy)]
+struct Combiner<'c> {
+    function: &'c Function,
+    region: RegionId,
+}
 
 fn is_check(kind: OpKind) -> bool {
     (OpKind::ExpectTrue.index()..=OpKind::ExpectClose.index()).contains(&kind.index())
@@ -54,28 +72,26 @@ fn needs_lowering(function: &Function, opaque_constants: bool) -> bool {
     found && !is_flow
 }
 
-/// `None` if `function` has nothing to lower. `opaque_constants` hides every constant that is not a shape.
-pub fn to_flow(function: &Function, opaque_constants: bool) -> Result<Option<Function>> {
+/// The function, and those that it now imports. `None` if it has nothing to lower.
+/// `opaque_constants` hides every constant that is not a shape.
+pub fn to_flow(
+    function: &Function,
+    callees: Callees,
+    opaque_constants: bool,
+) -> Result<Option<(Function, Vec<Function>)>> {
     if function.kind.is_kernel() || !needs_lowering(function, opaque_constants) {
         return Ok(None);
     }
     let header = boundary::header(function);
     if function.is_declaration() {
-        return Ok(Some(header));
+        return Ok(Some((header, Vec::new())));
     }
-    let mut lower = Lower {
-        emit: Emit::new(header),
-        from: Translator::new(function),
-        nesting: 0,
-        on_host: false,
-        elements: FxHashMap::default(),
-        hidden: opaque_constants.then(FxHashMap::default),
-        error: None,
-    };
+    let mut lower =
+        Lower { hidden: opaque_constants.then(FxHashMap::default), ..Lower::new(function, Emit::new(header), callees) };
     let args = lower.args();
     lower.receive_from_abi(function.entry(function.body).args.iter().copied(), &args);
     lower.translate_body();
-    lower.error.map_or(Ok(Some(lower.emit.finish())), Err)
+    lower.error.map_or(Ok(Some((lower.emit.finish(), lower.imports))), Err)
 }
 
 impl<'a> Translate<'a> for Lower<'a> {
@@ -127,6 +143,21 @@ impl<'a> Translate<'a> for Lower<'a> {
 }
 
 impl<'a> Lower<'a> {
+    fn new(source: &'a Function, emit: Emit, callees: Callees<'a>) -> Self {
+        let (from, elements) = (Translator::new(source), FxHashMap::default());
+        Lower {
+            emit,
+            from,
+            nesting: 0,
+            on_host: false,
+            elements,
+            hidden: None,
+            callees,
+            imports: Vec::new(),
+            error: None,
+        }
+    }
+
     /// The parts of the results of `op`, unless it has set them itself.
     fn lower(&mut self, op: &'a Op) -> Result<Option<Values>, String> {
         use OpKind::*;
@@ -142,15 +173,21 @@ impl<'a> Lower<'a> {
                 | Call
                 | HloCustomCall
                 | HloComposite
+                | HloFft
+                | HloCholesky
+                | HloTriangularSolve
         );
         if self.nesting > 0 && needs_memory {
             return Err("this cannot run inside a region that is applied to each element".into());
         }
         Ok(Some(match op.kind {
             HloConstant | Constant | UnfoldableConstant => self.constant_op(op),
-            Call | HloComposite | Return | GlobalLoad | GlobalStore => return self.abi_op(op).map(|()| None),
+            Call | HloComposite | Return | GlobalLoad | GlobalStore => {
+                self.abi_op(op);
+                return Ok(None);
+            }
             HloWhile | HloIf | HloCase => return self.control_flow(op).map(|()| None),
-            HloCustomCall => return self.custom_call(op),
+            HloCustomCall => self.custom_call(op)?,
             HloOptimizationBarrier | HloTuple | HloAfterAll | HloSharding => self.get_all(&op.operands),
             HloGetTupleElement => self.tuple_member(op),
             HloGetDimensionSize => self.dimension_size(op),
@@ -175,8 +212,11 @@ impl<'a> Lower<'a> {
             HloTopK => self.top_k(op),
             HloDot | HloDotGeneral => self.dot(op),
             HloConvolution | HloDynamicConv => self.convolution(op),
-            HloFft | HloCholesky | HloTriangularSolve | HloRngBitGenerator => {
-                return Err("this op is not supported".into());
+            HloFft | HloCholesky | HloTriangularSolve => self.library_op(op),
+            HloRngBitGenerator => {
+                let ty = source.ty(op.results.get(1));
+                let dims = self.indices(ty.dims());
+                self.random_bits(op, &dims, ty.element())?
             }
             TensorExtract | TensorInsert | TensorFromElements | TensorSplat | TensorEmpty | TensorDim | TensorCast => {
                 self.tensor_op(op)?
@@ -238,6 +278,22 @@ impl<'a> Lower<'a> {
 
     fn read_all(&mut self, tensors: &[Value], index: &[Value]) -> Values {
         tensors.iter().map(|&tensor| self.read(tensor, index)).collect()
+    }
+
+    fn combiner(&self, op: &Op) -> Combiner<'a> {
+        Combiner { function: self.source(), region: op.regions[0] }
+    }
+
+    fn combine(&mut self, combiner: Combiner, a: &[Value], b: &[Value]) -> Values {
+        if std::ptr::eq(combiner.function, self.source()) {
+            return self.apply_to_scalars(combiner.region, &[a, b].concat());
+        }
+        let emit = std::mem::replace(&mut self.emit, Emit::new(combiner.function.header()));
+        let mut callee = Lower { nesting: self.nesting, ..Lower::new(combiner.function, emit, self.callees) };
+        let combined = callee.apply_to_scalars(combiner.region, &[a, b].concat());
+        self.emit = callee.emit;
+        self.error = self.error.take().or(callee.error.map(|error| Diagnostic { loc: self.loc, ..error }));
+        combined
     }
 
     /// Applies a region of the source, whose arguments and results are tensors of rank 0, to scalars.

@@ -1,7 +1,7 @@
 //! Matrix products and convolutions.
 
 use smallvec::smallvec;
-use weir_dialects::{Element, Key, Op, OpKind, Value, Values};
+use weir_dialects::{Element, IntPredicate, Key, Op, OpKind, Value, Values};
 
 use super::Lower;
 use super::movement::Padding;
@@ -32,21 +32,37 @@ impl Lower<'_> {
                 this.convert(&number, from[side], element)
             })
         };
-        let sum = if element.is_complex() || element == Element::I1 || element.is_float() && element.bits() < 32 {
-            let zeros =
-                Values::from_elem(self.constant(element.part().into(), 0), 1 + usize::from(element.is_complex()));
+        let sum = if element.is_complex() {
+            // Each part is a real sum of twice as many products.
+            let doubled = [extents, &[self.index(2)]].concat();
+            let part = |part: usize| {
+                self.contract(&doubled, |this, index| {
+                    let (&half, index) = index.split_last().expect("the added extent");
+                    let ([a, b], zero) = (factors(this, index), this.index(0));
+                    let is_first = this.cmpi(IntPredicate::Eq, half, zero);
+                    let second = if part == 0 { this.op(OpKind::NegF, &[b[1]]) } else { b[0] };
+                    smallvec![this.select(is_first, a[0], a[1]), this.select(is_first, b[part], second)]
+                })
+            };
+            (0..2).map(part).collect()
+        } else if element == Element::I1 || element.is_float() && element.bits() < 32 {
+            let zeros = [self.constant(element.into(), 0)];
             let product = |this: &mut Self, index: &[Value]| {
                 let [a, b] = factors(this, index);
                 this.arithmetic(OpKind::HloMultiply, element, &a, &b)
             };
             self.reduce(extents, &zeros, product, |this, a, b| this.arithmetic(OpKind::HloAdd, element, a, b))
         } else {
-            let (region, types) = self.over(extents, Border::Guard, |this, index| {
-                factors(this, index).iter().map(|factor| factor[0]).collect()
-            });
-            self.push(Op::new(OpKind::Contract, extents).with_regions(&[region]), &types[..1])
+            smallvec![
+                self.contract(extents, |this, index| factors(this, index).iter().map(|factor| factor[0]).collect())
+            ]
         };
         self.convert(&sum, element, result)
+    }
+
+    fn contract(&mut self, extents: &[Value], factors: impl FnOnce(&mut Self, &[Value]) -> Values) -> Value {
+        let (region, types) = self.over(extents, Border::Guard, factors);
+        self.push(Op::new(OpKind::Contract, extents).with_regions(&[region]), &types[..1])[0]
     }
 
     pub(super) fn dot(&mut self, op: &Op) -> Values {

@@ -1,23 +1,22 @@
-//! Reductions, windows, running reductions and sorts.
+//! Reductions.
 
 use smallvec::smallvec;
-use weir_dialects::{Attr, Element, IntPredicate, Key, Op, OpKind, RegionId, Type, Value, Values};
+use weir_dialects::{Element, Key, Op, OpKind, Value, Values};
 
-use super::Lower;
-use super::movement::Padding;
 use super::shapes::{other_axes, pick, place};
+use super::{Combiner, Lower};
 use crate::SHORT_SUM;
-use crate::emit::{Border, Control, Translate};
+use crate::emit::{Border, Control};
 
 /// A reduction of no more terms is written out, and then fuses like any arithmetic.
 const UNROLLED: i64 = 4;
 
-/// How windows lie over a tensor.
-pub(super) struct Windows {
-    pub sizes: Values,
-    pub strides: Values,
-    pub dilations: Values,
-    pub padding: Vec<Padding>,
+impl Combiner<'_> {
+    pub fn is_sum(self) -> bool {
+        let args = &self.function.entry(self.region).args;
+        let sum = self.function.producer(self.function.yielded(self.region)[0]).filter(|op| op.kind == OpKind::HloAdd);
+        sum.is_some_and(|op| args.len() == 2 && args.iter().all(|arg| op.operands.contains(arg)))
+    }
 }
 
 impl Lower<'_> {
@@ -51,23 +50,17 @@ impl Lower<'_> {
         element.is_float() && element.bits() < 32 && self.static_count(extents).is_none_or(|count| count > SHORT_SUM)
     }
 
-    fn is_sum(&self, region: RegionId) -> bool {
-        let (source, entry) = (self.source(), self.source().entry(region));
-        let sum = source.producer(source.yielded(region)[0]).filter(|op| op.kind == OpKind::HloAdd);
-        sum.is_some_and(|op| entry.args.len() == 2 && entry.args.iter().all(|arg| op.operands.contains(arg)))
-    }
-
     /// [`Lower::reduce`] with a region of the source as the combiner.
-    fn reduce_with(
+    pub(super) fn reduce_with(
         &mut self,
-        region: RegionId,
+        combiner: Combiner,
         extents: &[Value],
         initial: &[Value],
         mut term: impl FnMut(&mut Self, &[Value]) -> Values,
     ) -> Values {
         let element = self.ty(initial[0]).element();
-        if !self.sums_wider(element, extents) || !self.is_sum(region) {
-            return self.reduce(extents, initial, term, |this, a, b| this.apply_to_scalars(region, &[a, b].concat()));
+        if !self.sums_wider(element, extents) || !combiner.is_sum() {
+            return self.reduce(extents, initial, term, |this, a, b| this.combine(combiner, a, b));
         }
         let initial = self.convert(initial, element, Element::F32);
         let term = |this: &mut Self, index: &[Value]| {
@@ -88,236 +81,7 @@ impl Lower<'_> {
             let initial = this.read_all(&initial, &[]);
             let term =
                 |this: &mut Self, inner: &[Value]| this.read_all(&inputs, &place(&[(&kept, outer), (&reduced, inner)]));
-            this.reduce_with(op.regions[0], &pick(&dims, &reduced), &initial, term)
+            this.reduce_with(this.combiner(op), &pick(&dims, &reduced), &initial, term)
         })
-    }
-
-    /// Windows of `sizes`, laid out by the attributes of `op`. `dilations` name those of the base and of the window.
-    pub(super) fn windows(&mut self, op: &Op, sizes: Values, dilations: [Key; 2]) -> Windows {
-        let rank = sizes.len();
-        let edges = if op.kind == OpKind::HloDynamicConv {
-            self.index_list(op.operands[2])
-        } else {
-            self.per_dimension(op, Key::Padding, 2 * rank, 0)
-        };
-        let [strides, steps, dilations] =
-            [Key::WindowStrides, dilations[0], dilations[1]].map(|key| self.per_dimension(op, key, rank, 1));
-        let padding =
-            edges.chunks(2).zip(steps).map(|(edges, step)| Padding { low: edges[0], high: edges[1], step }).collect();
-        Windows { sizes, strides, dilations, padding }
-    }
-
-    /// The number of windows along each of `dims`, which have no padding yet. Negative padding past the whole of a
-    /// dimension is cut back.
-    pub(super) fn window_counts(&mut self, windows: &mut Windows, dims: &[Value]) -> Values {
-        let count = |(axis, &dim): (usize, &Value)| {
-            let along = &mut windows.padding[axis];
-            let span = self.dilated(dim, along.step);
-            let to_nothing = self.add(span, along.low);
-            let to_nothing = self.affine(to_nothing, -1, 0);
-            along.high = self.max(along.high, to_nothing);
-            let padded = self.sub(along.high, to_nothing);
-            let reach = self.dilated(windows.sizes[axis], windows.dilations[axis]);
-            let reach = self.at_least(reach, 1);
-            let room = self.sub(padded, reach);
-            let room = self.add(room, windows.strides[axis]);
-            let room = self.at_least(room, 0);
-            self.div(room, windows.strides[axis])
-        };
-        dims.iter().enumerate().map(count).collect()
-    }
-
-    /// The index in the padded tensor of the element at `offset` in the window at `window`.
-    pub(super) fn in_window(&mut self, windows: &Windows, window: &[Value], offset: &[Value]) -> Values {
-        let along = |axis: usize| {
-            let start = self.mul(window[axis], windows.strides[axis]);
-            self.strided(offset[axis], windows.dilations[axis], start)
-        };
-        (0..window.len()).map(along).collect()
-    }
-
-    fn pooling_windows(&mut self, op: &Op, rank: usize) -> Windows {
-        let sizes = self.per_dimension(op, Key::WindowDimensions, rank, 1);
-        self.windows(op, sizes, [Key::BaseDilations, Key::WindowDilations])
-    }
-
-    pub(super) fn reduce_window(&mut self, op: &Op) -> Values {
-        let rank = self.source().ty(op.result()).rank();
-        let windows = self.pooling_windows(op, rank);
-        self.pool(op, &op.operands, op.regions[0], windows)
-    }
-
-    fn pool(&mut self, op: &Op, operands: &[Value], combiner: RegionId, mut windows: Windows) -> Values {
-        let (inputs, initial) = operands.split_at(op.results.len());
-        let (inputs, initial) = (self.promoted(inputs, op), self.promoted(initial, op));
-        let dims = self.common_dims(&inputs);
-        if let Some((axis, reverse)) = self.running_axis(&windows, &dims) {
-            return self.scan(&inputs, &initial, combiner, axis, reverse);
-        }
-        let counts = self.window_counts(&mut windows, &dims);
-        let padded = self.padded(&inputs, &windows.padding, |this| this.read_all(&initial, &[]));
-        self.map(&counts, |this, window| {
-            let initial = this.read_all(&initial, &[]);
-            this.reduce_with(combiner, &windows.sizes, &initial, |this, offset| {
-                let index = this.in_window(&windows, window, offset);
-                this.read_all(&padded, &index)
-            })
-        })
-    }
-
-    /// The axis, if the windows are all the prefixes along one; or all the suffixes, which is `true`.
-    fn running_axis(&mut self, windows: &Windows, dims: &[Value]) -> Option<(usize, bool)> {
-        let [zero, one] = [0, 1].map(|value| self.index(value));
-        let is_dense = windows
-            .strides
-            .iter()
-            .chain(&windows.dilations)
-            .chain(windows.padding.iter().map(|along| &along.step))
-            .all(|&step| step == one);
-        let mut wide = (0..dims.len()).filter(|&axis| {
-            [windows.sizes[axis], windows.padding[axis].low, windows.padding[axis].high] != [one, zero, zero]
-        });
-        let axis = wide.next().filter(|&axis| {
-            wide.next().is_none() && is_dense && self.nesting == 0 && windows.sizes[axis] == dims[axis]
-        })?;
-        let (edges, rest) = ([windows.padding[axis].low, windows.padding[axis].high], self.affine(dims[axis], 1, -1));
-        (edges == [rest, zero] || edges == [zero, rest]).then_some((axis, edges[0] == zero))
-    }
-
-    fn scan(&mut self, inputs: &[Value], initial: &[Value], combiner: RegionId, axis: usize, reverse: bool) -> Values {
-        let (dims, element) = (self.dims(inputs[0]), self.ty(inputs[0]).element());
-        let widens = self.sums_wider(element, &dims[axis..=axis]) && self.is_sum(combiner);
-        let widen = |this: &mut Self, scalars: Values| {
-            if widens { this.convert(&scalars, element, Element::F32) } else { scalars }
-        };
-        let initial = self.read_all(initial, &[]);
-        let initial = widen(self, initial);
-        let (terms, scalars) = self.nested(|this| {
-            this.over(&dims, Border::Closed, |this, index| {
-                let scalars = this.read_all(inputs, index);
-                widen(this, scalars)
-            })
-        });
-        let combine = self.pairwise(&scalars, |this, so_far, next| match (widens, reverse) {
-            (true, _) => smallvec![this.op(OpKind::AddF, &[so_far[0], next[0]])],
-            (_, true) => this.apply_to_scalars(combiner, &[next, so_far].concat()),
-            (_, false) => this.apply_to_scalars(combiner, &[so_far, next].concat()),
-        });
-        let scan = Op::new(OpKind::Scan, &[&dims[..], &initial].concat()).with_regions(&[terms, combine]);
-        let scan = scan.with(Key::Dimension, Attr::Int(axis as i64)).with(Key::Reverse, Attr::Int(reverse.into()));
-        let types: Vec<_> = scalars.iter().map(|scalar| self.tensor_type(scalar.element(), &dims)).collect();
-        let sums = self.push(scan, &types);
-        if widens { self.convert_planes(&sums, Element::F32, element) } else { sums }
-    }
-
-    pub(super) fn select_and_scatter(&mut self, op: &Op) -> Values {
-        let (planes, dims) = self.operand(op, 0);
-        let mut windows = self.pooling_windows(op, dims.len());
-        let counts = self.window_counts(&mut windows, &dims);
-        let element = self.element(op.result());
-        let (source, initial) = (self.converted(op.operands[1], element), self.converted(op.operands[2], element));
-        let source_dims = self.dims(source[0]);
-        let counts: Values = counts.into_iter().zip(source_dims).map(|(a, b)| self.same_dim(a, b)).collect();
-        let unpadded = |this: &mut Self, window: &[Value], offset: &[Value]| -> Values {
-            let index = this.in_window(&windows, window, offset);
-            index.into_iter().zip(&windows.padding).map(|(at, along)| this.sub(at, along.low)).collect()
-        };
-        let nothing = |this: &mut Self| -> Values {
-            let mut values: Values = planes
-                .iter()
-                .map(|&plane| this.ty(plane).element())
-                .collect::<Vec<_>>()
-                .into_iter()
-                .map(|element| this.constant(element.into(), 0))
-                .collect();
-            values.push(this.int(Type::I32, -1));
-            values
-        };
-        // The position that is picked in each window, or -1 if it is all padding.
-        let picked = self.map(&counts, |this, window| {
-            let candidate = |this: &mut Self, offset: &[Value]| {
-                let index = unpadded(this, window, offset);
-                let inside: Values = index.iter().zip(&dims).map(|(&at, &dim)| this.within(at, dim)).collect();
-                let (inside, position) = (this.all(&inside), this.flatten(offset, &windows.sizes));
-                let position = this.resize(position, Element::I32, true);
-                this.branch(
-                    inside,
-                    |this| this.read_all(&planes, &index).into_iter().chain([position]).collect(),
-                    nothing,
-                )
-            };
-            let start = nothing(this);
-            let best = this.reduce(&windows.sizes, &start, candidate, |this, held, next| {
-                let (count, none) = (planes.len(), this.int(Type::I32, -1));
-                let wins = this.apply_to_scalars(op.regions[0], &[&held[..count], &next[..count]].concat())[0];
-                let (has_held, lacks_next) =
-                    (this.cmpi(IntPredicate::Ne, held[count], none), this.cmpi(IntPredicate::Eq, next[count], none));
-                let keeps = this.all(&[wins, has_held]);
-                let keeps = this.op(OpKind::OrI, &[keeps, lacks_next]);
-                held.iter().zip(next).map(|(&held, &next)| this.select(keeps, held, next)).collect()
-            });
-            smallvec![best[planes.len()]]
-        })[0];
-        let start = self.map(&dims, |this, _| this.read_all(&initial, &[]));
-        let body = |this: &mut Self, window: &[Value]| {
-            let position = this.read(picked, window);
-            let (position, zero) = (this.resize(position, Element::Index, true), this.index(0));
-            let (found, position) = (this.cmpi(IntPredicate::Sge, position, zero), this.max(position, zero));
-            let offset = this.unflatten(position, &windows.sizes);
-            (found, unpadded(this, window, &offset), this.read_all(&source, window))
-        };
-        self.update(&start, &counts, counts.len(), body, |this, old, new| {
-            this.apply_to_scalars(op.regions[1], &[old, new].concat())
-        })
-    }
-
-    fn sorted(
-        &mut self,
-        tensors: &[Value],
-        axis: usize,
-        precedes: impl FnOnce(&mut Self, &[Value], &[Value]) -> Value,
-    ) -> Values {
-        let dims = self.common_dims(tensors);
-        let tensors = self.view(tensors, &dims, |_, index| index.into());
-        let types = self.types(tensors.iter().copied());
-        let scalars: Vec<_> = types.iter().map(|ty| ty.element().into()).collect();
-        let region = self.nested(|this| this.pairwise(&scalars, |this, a, b| smallvec![precedes(this, a, b)]));
-        self.push(
-            Op::new(OpKind::Sort, &tensors).with_regions(&[region]).with(Key::Dimension, Attr::Int(axis as i64)),
-            &types,
-        )
-    }
-
-    pub(super) fn sort(&mut self, op: &Op) -> Values {
-        let rank = self.source().ty(op.result()).rank() as i64;
-        let axis = op.attrs.int_or(Key::Dimension, -1).rem_euclid(rank) as usize;
-        self.sorted(&self.get_all(&op.operands), axis, |this, mut a, mut b| {
-            // The source's region takes both sides of each operand in turn.
-            let mut args = Values::new();
-            for &operand in &op.operands {
-                let count = this.parts(operand).len();
-                args.extend(a[..count].iter().chain(&b[..count]).copied());
-                (a, b) = (&a[count..], &b[count..]);
-            }
-            this.apply_to_scalars(op.regions[0], &args)[0]
-        })
-    }
-
-    pub(super) fn top_k(&mut self, op: &Op) -> Values {
-        let k = self.index(op.attrs.int(Key::K));
-        self.largest(op.operands[0], k)
-    }
-
-    fn largest(&mut self, old: Value, k: Value) -> Values {
-        let (values, element) = (self.get(old), self.element(old));
-        let mut dims = self.dims(values);
-        let axis = dims.len() - 1;
-        self.require_ordered(&[k, dims[axis]], "k is larger than the last dimension");
-        let positions = self.map(&dims, |this, index| smallvec![this.resize(index[axis], Element::I32, true)])[0];
-        let sorted = self.sorted(&[values, positions], axis, |this, a, b| {
-            this.compare(weir_dialects::Direction::Gt, true, element, a[0], b[0])
-        });
-        dims[axis] = k;
-        self.view(&sorted, &dims, |_, index| index.into())
     }
 }

@@ -8,6 +8,8 @@ use weir_dialects::{
 use weir_format::Specials;
 
 use super::Lower;
+use super::complex::complex_op;
+use super::special::special_op;
 
 impl Lower<'_> {
     /// `None` if there is no such op on these elements. Each of `numbers` is a scalar, or two for a complex one.
@@ -24,8 +26,9 @@ impl Lower<'_> {
                 let raised = self.arithmetic(HloMaximum, from, &numbers[1], &numbers[0]);
                 self.arithmetic(HloMinimum, from, &raised, &numbers[2])
             }
-            HloSquare if !from.is_complex() => self.arithmetic(HloMultiply, from, &numbers[0], &numbers[0]),
-            _ if from.is_complex() => return None,
+            _ if from.is_complex() => complex_op(self, op, from.part(), numbers)?,
+            HloSquare => self.arithmetic(HloMultiply, from, &numbers[0], &numbers[0]),
+
             HloCompare => {
                 let is_total = op.attrs.keyword::<CompareType>(Key::CompareType) == CompareType::TotalOrder;
                 smallvec![self.compare(op.attrs.keyword(Key::Direction), is_total, from, a, numbers[1][0])]
@@ -117,7 +120,7 @@ impl Lower<'_> {
                 let fraction = [self.select(is_above, one, e), self.op(AddF, &[e, one])];
                 return Some(self.op(DivF, &fraction));
             }
-            _ => return None,
+            _ => return special_op(self, kind, operands),
         };
         Some(self.op(core, operands))
     }
@@ -248,12 +251,12 @@ impl Lower<'_> {
         self.cmpi(if element == Element::F8E8M0FNU { unsigned } else { signed }, a, b)
     }
 
-    /// `number` as an element of type `to`. A complex number loses its imaginary part, unless it becomes a boolean.
+    /// `number` as an element of type `to`. A complex number loses its imaginary part.
     pub(super) fn convert(&mut self, number: &[Value], from: Element, to: Element) -> Values {
         let mut parts: Values = number.iter().map(|&part| self.convert_real(part, from.part(), to.part())).collect();
         match (to.is_complex(), parts.len()) {
             (true, 1) => parts.push(self.float(to.part().into(), 0.0)),
-            (false, 2) if to == Element::I1 => parts = smallvec![self.op(OpKind::OrI, &parts)],
+
             (false, 2) => parts.truncate(1),
             _ => {}
         }
@@ -291,32 +294,32 @@ impl Lower<'_> {
         }
         let mut bits = self.bits_of(x);
         let (ty, mantissa) = (self.ty(bits), i64::from(format.mantissa_bits));
-        let with = |this: &mut Self, kind, value, constant: i64| {
-            let constant = this.int(ty, constant);
-            this.op(kind, &[value, constant])
-        };
+
         if mantissa_bits < mantissa {
             // Adding just under half a unit, and the last bit that is kept, rounds ties to even.
             let dropped = mantissa - mantissa_bits;
-            let kept = with(self, ShRUI, bits, dropped);
-            let last = with(self, AndI, kept, 1);
-            let bias = with(self, AddI, last, (1 << (dropped - 1)) - 1);
+            let kept = self.with_constant(ShRUI, bits, dropped);
+            let last = self.with_constant(AndI, kept, 1);
+            let bias = self.with_constant(AddI, last, (1 << (dropped - 1)) - 1);
             let sum = self.op(AddI, &[bits, bias]);
-            bits = with(self, AndI, sum, -1 << dropped);
+            bits = self.with_constant(AndI, sum, -1 << dropped);
         }
         if exponent_bits < format.exponent_bits.into() {
             let (reach, infinity) = ((1 << (exponent_bits - 1)) - 1, format.largest() as i64 + 1);
-            let (exponent, sign) = (with(self, AndI, bits, infinity), with(self, AndI, bits, format.sign_bit() as i64));
+            let (exponent, sign) =
+                (self.with_constant(AndI, bits, infinity), self.with_constant(AndI, bits, format.sign_bit() as i64));
             let [lowest, highest] =
                 [-reach, reach].map(|offset| self.int(ty, (i64::from(format.bias) + offset) << mantissa));
             let (overflows, underflows) =
                 (self.cmpi(IntPredicate::Ugt, exponent, highest), self.cmpi(IntPredicate::Ule, exponent, lowest));
-            let infinite = with(self, OrI, sign, infinity);
+            let infinite = self.with_constant(OrI, sign, infinity);
             bits = self.select(overflows, infinite, bits);
             bits = self.select(underflows, sign, bits);
         }
         let (reduced, is_nan) = (self.cast(Bitcast, bits, element), self.cmpf(FloatPredicate::Uno, x, x));
-        self.select(is_nan, x, reduced)
+        // Without a mantissa there is no NaN.
+        let nan = if mantissa_bits == 0 { self.float_like(x, f64::INFINITY) } else { x };
+        self.select(is_nan, nan, reduced)
     }
 
     fn next_after(&mut self, x: Value, toward: Value) -> Value {

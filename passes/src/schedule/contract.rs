@@ -61,7 +61,8 @@ impl<'a> Schedule<'a> {
     ) -> bool {
         let source = self.source();
         let body = || source.ops(source[nest.regions[0]].blocks[0]);
-        let Some(op) = body().find(|op| op.kind == OpKind::Contract).filter(|_| strides.can_vectorize) else {
+        let mut contractions = body().filter(|op| op.kind == OpKind::Contract);
+        let (Some(op), None, true) = (contractions.next(), contractions.next(), strides.can_vectorize) else {
             return false;
         };
         let (factors, reduced, element) =

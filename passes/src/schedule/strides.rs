@@ -85,7 +85,13 @@ impl<'a> Strides<'a> {
                     let linear = scale.filter(|_| *sum != IRREGULAR && stride != IRREGULAR);
                     *sum = linear.and_then(|scale| sum.checked_add(stride.checked_mul(scale)?)).unwrap_or(IRREGULAR);
                 }
-                if scale.is_none() {
+            }
+            for strides in op.operands.iter().filter_map(|operand| self.strides.get(operand)) {
+                if strides
+                    .iter()
+                    .zip(&own)
+                    .any(|(&before, &after)| after == IRREGULAR && before != 0 && before != IRREGULAR)
+                {
                     self.uses.push(strides.clone());
                 }
             }

@@ -45,7 +45,10 @@ pub fn compile(function: &Function) -> Result<Compiled> {
     let mut emitter = Emitter { slots: vec![None; function.value_count()], ..Emitter::default() };
     let body = (!function.is_declaration()).then(|| emitter.body(function)).transpose()?;
     let passed: Extensions = parameters.iter().chain(&results).filter_map(|piece| piece.class.extension()).collect();
-    let (name, signature) = (function.name.to_string(), signature::signature(function.abi()));
+    // One name may be imported with several signatures, each under a symbol that goes on after a bar.
+    let name =
+        function.name.split_once('|').filter(|_| function.is_declaration()).map_or(&*function.name, |parts| parts.0);
+    let (name, signature) = (name.to_owned(), signature::signature(function.abi()));
     Ok(Compiled {
         name: function.name.clone(),
         function: weir_format::Function { name, linkage, signature, parameters, results, body },

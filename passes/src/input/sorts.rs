@@ -1,0 +1,59 @@
+//! Sorts, and the largest elements of each row.
+
+use smallvec::smallvec;
+use weir_dialects::{Attr, Element, Key, Op, OpKind, Value, Values};
+
+use super::Lower;
+use crate::emit::{Control, Translate};
+
+impl Lower<'_> {
+    fn sorted(
+        &mut self,
+        tensors: &[Value],
+        axis: usize,
+        precedes: impl FnOnce(&mut Self, &[Value], &[Value]) -> Value,
+    ) -> Values {
+        let dims = self.common_dims(tensors);
+        let tensors = self.view(tensors, &dims, |_, index| index.into());
+        let types = self.types(tensors.iter().copied());
+        let scalars: Vec<_> = types.iter().map(|ty| ty.element().into()).collect();
+        let region = self.nested(|this| this.pairwise(&scalars, |this, a, b| smallvec![precedes(this, a, b)]));
+        self.push(
+            Op::new(OpKind::Sort, &tensors).with_regions(&[region]).with(Key::Dimension, Attr::Int(axis as i64)),
+            &types,
+        )
+    }
+
+    pub(super) fn sort(&mut self, op: &Op) -> Values {
+        let rank = self.source().ty(op.result()).rank() as i64;
+        let axis = op.attrs.int_or(Key::Dimension, -1).rem_euclid(rank) as usize;
+        self.sorted(&self.get_all(&op.operands), axis, |this, mut a, mut b| {
+            // The source's region takes both sides of each operand in turn.
+            let mut args = Values::new();
+            for &operand in &op.operands {
+                let count = this.parts(operand).len();
+                args.extend(a[..count].iter().chain(&b[..count]).copied());
+                (a, b) = (&a[count..], &b[count..]);
+            }
+            this.apply_to_scalars(op.regions[0], &args)[0]
+        })
+    }
+
+    pub(super) fn top_k(&mut self, op: &Op) -> Values {
+        let k = self.index(op.attrs.int(Key::K));
+        self.largest(op.operands[0], k)
+    }
+
+    pub(super) fn largest(&mut self, old: Value, k: Value) -> Values {
+        let (values, element) = (self.get(old), self.element(old));
+        let mut dims = self.dims(values);
+        let axis = dims.len() - 1;
+        self.require_ordered(&[k, dims[axis]], "k is larger than the last dimension");
+        let positions = self.map(&dims, |this, index| smallvec![this.resize(index[axis], Element::I32, true)])[0];
+        let sorted = self.sorted(&[values, positions], axis, |this, a, b| {
+            this.compare(weir_dialects::Direction::Gt, true, element, a[0], b[0])
+        });
+        dims[axis] = k;
+        self.view(&sorted, &dims, |_, index| index.into())
+    }
+}
