@@ -1,0 +1,77 @@
+// The batch index runs evenly while the gathered one does not, so their loops must stay apart.
+func.func @gather_with_batches() {
+  %x = stablehlo.constant dense<[[10, 11, 12], [20, 21, 22]]> : tensor<2x3xi32>
+  %at = stablehlo.constant dense<[[2, 0], [7, -1], [1, 1]]> : tensor<3x2xi32>
+  %r = "stablehlo.gather"(%x, %at) {
+    dimension_numbers = #stablehlo.gather<collapsed_slice_dims = [1], operand_batching_dims = [0],
+      start_indices_batching_dims = [1], start_index_map = [1], index_vector_dim = 2>,
+    slice_sizes = array<i64: 1, 1>
+  } : (tensor<2x3xi32>, tensor<3x2xi32>) -> tensor<3x2xi32>
+  check.expect_eq_const %r, dense<[[12, 20], [12, 20], [11, 21]]> : tensor<3x2xi32>
+  return
+}
+
+func.func @a_huge_unsigned_start_is_clamped_to_the_end() {
+  %x = stablehlo.constant dense<[1.0, 2.0, 3.0]> : tensor<3xf32>
+  %at = stablehlo.constant dense<18446744073709551615> : tensor<ui64>
+  %r = stablehlo.dynamic_slice %x, %at, sizes = [2] : (tensor<3xf32>, tensor<ui64>) -> tensor<2xf32>
+  check.expect_eq_const %r, dense<[2.0, 3.0]> : tensor<2xf32>
+  return
+}
+
+func.func @an_update_leaves_the_old_value_whole() {
+  %x = stablehlo.iota dim = 0 : tensor<4xf32>
+  %at = stablehlo.constant dense<1> : tensor<i32>
+  %head = stablehlo.slice %x [0:3] : (tensor<4xf32>) -> tensor<3xf32>
+  %r = stablehlo.dynamic_update_slice %x, %head, %at : (tensor<4xf32>, tensor<3xf32>, tensor<i32>) -> tensor<4xf32>
+  check.expect_eq_const %r, dense<[0.0, 0.0, 1.0, 2.0]> : tensor<4xf32>
+  check.expect_eq_const %x, dense<[0.0, 1.0, 2.0, 3.0]> : tensor<4xf32>
+  return
+}
+
+func.func @top_k_puts_the_lower_index_first() {
+  %x = stablehlo.constant dense<[3.0, 9.0, 3.0, 9.0, -1.0]> : tensor<5xf32>
+  %values, %at = chlo.top_k(%x, k = 3) : tensor<5xf32> -> (tensor<3xf32>, tensor<3xi32>)
+  check.expect_eq_const %values, dense<[9.0, 9.0, 3.0]> : tensor<3xf32>
+  check.expect_eq_const %at, dense<[1, 3, 0]> : tensor<3xi32>
+  return
+}
+
+func.func @a_loop_carries_a_tuple() {
+  %x = stablehlo.constant dense<[1, 2]> : tensor<2xi16>
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %start = stablehlo.tuple %zero, %x : tuple<tensor<i32>, tensor<2xi16>>
+  %end = stablehlo.while(%state = %start) : tuple<tensor<i32>, tensor<2xi16>>
+  cond {
+    %n = stablehlo.get_tuple_element %state[0] : (tuple<tensor<i32>, tensor<2xi16>>) -> tensor<i32>
+    %three = stablehlo.constant dense<3> : tensor<i32>
+    %more = stablehlo.compare LT, %n, %three : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %n = stablehlo.get_tuple_element %state[0] : (tuple<tensor<i32>, tensor<2xi16>>) -> tensor<i32>
+    %y = stablehlo.get_tuple_element %state[1] : (tuple<tensor<i32>, tensor<2xi16>>) -> tensor<2xi16>
+    %one = stablehlo.constant dense<1> : tensor<i32>
+    %next = stablehlo.add %n, %one : tensor<i32>
+    %twice = stablehlo.add %y, %y : tensor<2xi16>
+    %both = stablehlo.tuple %next, %twice : tuple<tensor<i32>, tensor<2xi16>>
+    stablehlo.return %both : tuple<tensor<i32>, tensor<2xi16>>
+  }
+  %r = stablehlo.get_tuple_element %end[1] : (tuple<tensor<i32>, tensor<2xi16>>) -> tensor<2xi16>
+  check.expect_eq_const %r, dense<[8, 16]> : tensor<2xi16>
+  return
+}
+
+func.func @scalars_cross_into_tensors_and_back() {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %a = arith.constant 2.5 : f64
+  %b = arith.constant 4.0 : f64
+  %t = tensor.from_elements %a, %a : tensor<2xf64>
+  %u = tensor.insert %b into %t[%c1] : tensor<2xf64>
+  %v = arith.mulf %t, %u : tensor<2xf64>
+  %last = tensor.extract %v[%c1] : tensor<2xf64>
+  check.expect_eq_const(%last, 10.0 : f64) : f64
+  %size = tensor.dim %v, %c0 : tensor<2xf64>
+  check.expect_eq_const(%size, 2 : index) : index
+  return
+}

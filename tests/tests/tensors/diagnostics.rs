@@ -1,0 +1,52 @@
+//! Bad text gets every error, each with its cause and place.
+
+use weir::{Compiler, Options};
+
+fn errors(text: &str) -> String {
+    Compiler::new("bad.mlir", text, &Options::default()).compile().expect_err(text).to_string()
+}
+
+#[test]
+fn the_parser_recovers_and_reports_each_fault() {
+    insta::assert_snapshot!(errors(include_str!("../../programs/faults.txt")));
+}
+
+#[test]
+fn each_limit_is_a_refusal() {
+    let function = |ty: String| format!("func.func private @f({ty})");
+    let cases = [
+        (function(format!("{}i32{}", "tuple<".repeat(100_000), ">".repeat(100_000))), "nests deeper"),
+        (format!("func.func @f(%c: i1) {{ {}", "scf.if %c {".repeat(100_000)), "nests deeper"),
+        (function(format!("tensor<{}f32>", "1x".repeat(33))), "more dimensions"),
+        (function("tensor<99999999999x99999999999xf32>".into()), "more elements"),
+    ];
+    for (text, cause) in cases {
+        assert!(errors(&text).contains(cause), "{cause}");
+    }
+}
+
+#[test]
+fn altered_text_compiles_or_is_refused() {
+    let sources = [
+        include_str!("../../programs/layer.mlir"),
+        include_str!("../../programs/decay.mlir"),
+        include_str!("../../programs/checks/indexing.mlir"),
+        include_str!("../../programs/checks/windows.mlir"),
+    ];
+    let (mut rng, mut refused) = (fastrand::Rng::with_seed(0), 0);
+    let rounds = std::env::var("WEIR_ALTERED_TEXTS").map_or(400, |rounds| rounds.parse().unwrap());
+    for _ in 0..rounds {
+        let text = sources[rng.usize(..sources.len())];
+        let mut words: Vec<_> = text.split_inclusive(|c: char| !c.is_alphabetic()).collect();
+        let (at, from) = (rng.usize(..words.len()), rng.usize(..words.len()));
+        words[at] = [words[from], "", "0", "-1", "9", "?", "é"][rng.usize(..7)];
+        let altered = words.concat();
+        let compile =
+            || Compiler::new("bad.mlir", &altered, &Options::default()).compile().map_err(|error| error.to_string());
+        if let Err(message) = std::panic::catch_unwind(compile).unwrap_or_else(|_| panic!("{altered}")) {
+            assert!(message.starts_with("error: bad.mlir:"), "{message}");
+            refused += 1;
+        }
+    }
+    assert!(refused > rounds / 2);
+}
