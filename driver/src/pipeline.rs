@@ -71,7 +71,11 @@ impl<'db> Context<'db> {
     fn machine(&self, kernel: &Function) -> Machine {
         // The legalizer splits vectors that a target lacks, so schedules always have some.
         let vector_bytes = (self.support(kernel).vector_bits / 8).max(16);
-        Machine { vector_bytes, vector_registers: if self.cpu == Some(CpuLevel::X86_64V3) { 16 } else { 32 } }
+        Machine {
+            vector_bytes,
+            prefetches: self.cpu.is_some(),
+            vector_registers: if self.cpu == Some(CpuLevel::X86_64V3) { 16 } else { 32 },
+        }
     }
 
     /// Whether `function` has yet to become bytecode.

@@ -25,6 +25,8 @@ macro_rules! level_ops {
 
         Parallel "hal.parallel": Special, Pure, PLAIN, [],
             "Runs its region at each index of the given extents, in any order. Schedules turn it into loops.";
+        Prefetch "hal.prefetch": Letters("m.->"), Unknown, PLAIN, [],
+            "Says that an element, which need not exist, will soon be read.";
         HalAlloc "hal.alloc": Letters("x->B"), Allocates, PLAIN, [], "A buffer of this many bytes, to be overwritten.";
         HalConstant "hal.constant": Letters("->B"), Pure, PLAIN, [VALUE], "A read-only buffer in the module.";
         HalOwn "hal.own": Letters("B->B"), Unknown, PLAIN, [],

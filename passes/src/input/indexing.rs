@@ -74,9 +74,26 @@ impl Lower<'_> {
         self.view(&planes, &sizes, |this, index| this.in_box(&op.operands[1..], &sizes, &dims, index))
     }
 
+    /// Whether `tensor` is an argument of a public function that its caller does not donate.
+    fn is_borrowed(&self, tensor: Value) -> bool {
+        let position = self.entry(self.body).args.iter().position(|&arg| arg == tensor);
+        self.public && position.is_some_and(|at| !self.attrs.ints(Key::Donated).contains(&(at as i64)))
+    }
+
     pub(super) fn dynamic_update_slice(&mut self, op: &Op) -> Values {
         let ((planes, dims), (update, sizes)) = (self.operand(op, 0), self.operand(op, 1));
         self.require_box(&sizes, &dims);
+        if self.is_borrowed(planes[0]) {
+            // It must be copied anyway, and a map does that on all threads and in one pass with its readers.
+            return self.map(&dims, |this, index| {
+                let zeros = Values::from_elem(this.index(0), dims.len());
+                let corner = this.in_box(&op.operands[2..], &sizes, &dims, &zeros);
+                let offset: Values = index.iter().zip(corner).map(|(&at, start)| this.sub(at, start)).collect();
+                let inside: Values = offset.iter().zip(&sizes).map(|(&at, &size)| this.within(at, size)).collect();
+                let inside = this.all(&inside);
+                this.branch(inside, |this| this.read_all(&update, &offset), |this| this.read_all(&planes, index))
+            });
+        }
         self.overwrite(&planes, &sizes, |this, index| {
             (this.in_box(&op.operands[2..], &sizes, &dims, index), this.read_all(&update, index))
         })

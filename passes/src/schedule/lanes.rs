@@ -149,6 +149,11 @@ impl<'a> Schedule<'a> {
 
     pub(super) fn load(&mut self, op: &Op) {
         let (memory, position, scalar) = (self.get(op.operands[0]), op.operands[1], self.source().ty(op.result()));
+        if self.prefetching {
+            let (position, unknown) = (self.get(position), self.constant(scalar, 0));
+            self.effect(OpKind::Prefetch, &[memory, position]);
+            return self.set(op.result(), &[unknown]);
+        }
         let ty = Type::Vector(scalar.element(), self.lanes.count);
         let (kind, operands, ty): (_, Values, _) = match (self.ramp(position), self.lanes.mask) {
             (Some((first, 0)), _) => (OpKind::Load, smallvec![memory, first], scalar),

@@ -7,10 +7,14 @@ mod bufferize;
 mod contract;
 mod lanes;
 mod nest;
+mod pack;
+mod product;
 mod reduce;
 mod sort;
+mod stream;
 mod strides;
 mod tiles;
+mod transpose;
 
 use weir_dialects::{Function, FunctionKind, Key, Op, OpKind, Value};
 
@@ -22,6 +26,7 @@ use lanes::Lanes;
 pub struct Machine {
     pub vector_bytes: u32,
     pub vector_registers: u32,
+    pub prefetches: bool,
 }
 
 struct Schedule<'a> {
@@ -37,6 +42,8 @@ struct Schedule<'a> {
     written: Vec<Value>,
     /// While an epilogue is built, the memory and the position of the sums that stand for the contraction.
     sums: Option<[Value; 2]>,
+    /// Whether a load only asks for its element to be brought into the cache.
+    prefetching: bool,
 }
 
 wraps_emit!(Schedule);
@@ -50,8 +57,17 @@ pub fn schedule(kernel: &Function, machine: Machine) -> Option<Function> {
     let mut header = flat.header();
     header.attrs = Default::default();
     let (emit, from) = (Emit::new(header), Translator::new(&flat));
-    let mut schedule =
-        Schedule { emit, from, ranges, machine, share: None, lanes: Lanes::ONE, written: Vec::new(), sums: None };
+    let mut schedule = Schedule {
+        emit,
+        from,
+        ranges,
+        machine,
+        share: None,
+        lanes: Lanes::ONE,
+        written: Vec::new(),
+        sums: None,
+        prefetching: false,
+    };
     let args = schedule.args();
     for (&old, &new) in flat.entry(flat.body).args.iter().zip(&args) {
         schedule.emit.assume(new, schedule.ranges[old.index()]);

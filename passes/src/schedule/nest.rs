@@ -43,7 +43,9 @@ impl<'a> Schedule<'a> {
         let strides = Strides::new(source, op);
         let mut axes = strides.axes();
         self.zero_counters(op);
-        if !self.contraction(op, &strides, &axes, outer.1) {
+        if !self.contraction(op, &strides, &axes, outer.1)
+            && (rereads || !self.transposition(op, &strides, &axes, outer.1))
+        {
             let lanes = self.register_lanes(&strides);
             let along = self.best_axis(op, &strides, &axes, lanes).map(|(at, cost)| {
                 let work = cost * axes.iter().map(|axis| axis.typical_size() as f64).product::<f64>();

@@ -4,11 +4,11 @@ use super::Machine;
 use super::strides::Axis;
 
 /// A block of packed panels stays in the second-level cache while rows stream past it.
-const PACKED_BYTES: i64 = 256 << 10;
+const PACKED_BYTES: i64 = 128 << 10;
 /// Of the partial sums that wait for the next block of terms.
-const SUMS_BYTES: i64 = 128 << 10;
+const SUMS_BYTES: i64 = 192 << 10;
 /// A row of the broadcast operand, for each row of the tile, should stay in the first-level cache.
-const DEEPEST_BYTES: i64 = 4608;
+const DEEPEST_BYTES: i64 = 1536;
 const WIDEST_BLOCK: i64 = 256;
 
 pub(super) struct Tiles {

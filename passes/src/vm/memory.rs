@@ -31,7 +31,7 @@ impl Lowering<'_> {
         let (source, operands) = (self.source, &op.operands);
         Some(match op.kind {
             Alloc | Alloca => self.allocate(source.ty(op.result()), &self.get_all(operands)),
-            Dealloc => Values::new(),
+            Dealloc | Prefetch => Values::new(),
             Load | VectorLoad => {
                 let ty = source.ty(op.result());
                 let address = self.address(operands, ty.lanes());

@@ -55,6 +55,7 @@ macro_rules! forms {
 
 forms! {
     NONE: Fixed INVALID INVALID;
+    PREFETCH: Fixed Prefetcht1_m8 INVALID;
     // Floats.
     VADDPS: Packed VEX_Vaddps_xmm_xmm_xmmm128 EVEX_Vaddps_xmm_k1z_xmm_xmmm128b32;
     VADDPD: Packed VEX_Vaddpd_xmm_xmm_xmmm128 EVEX_Vaddpd_xmm_k1z_xmm_xmmm128b64;

@@ -214,6 +214,12 @@ impl Selector<'_> {
         Some(self.m.op(form, otherwise.view, &[Arg::Tied(otherwise), address, guard]))
     }
 
+    pub(super) fn prefetch(&mut self, op: &Op) -> Option<()> {
+        let address = Arg::Mem(self.address(&op.operands)?);
+        self.m.push(self.m.statement(PREFETCH, &[address], Effect::Writes));
+        Some(())
+    }
+
     pub(super) fn store(&mut self, op: &Op) -> Option<()> {
         let (value, place) = match op.kind {
             OpKind::MaskedStore => (*op.operands.last()?, &op.operands[..]),

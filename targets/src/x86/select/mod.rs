@@ -213,6 +213,7 @@ impl<'a> Selector<'a> {
                 return Some(());
             }
             Alloca => return self.alloca(op),
+            Prefetch => return self.prefetch(op),
             Store | VectorStore | MaskedStore => return self.store(op),
             MulSIExtended | MulUIExtended => return self.multiply_extended(op),
             _ if op.results.len() != 1 || op.operands.is_empty() => return None,
