@@ -26,7 +26,7 @@ pub type Ir = Vec<Arc<Function>>;
 impl Compiler {
     /// `file` is the name that messages and backtraces give for `text`.
     pub fn new(file: &str, text: impl Into<String>, options: &Options) -> Compiler {
-        let (db, Options { device, cpu, vm_extensions, register_banks, demote, optimize, opaque_constants }) =
+        let (db, Options { device, cpu, vm_extensions, register_banks, demote, optimize, opaque_constants, fast_math }) =
             (Database::default(), options.clone());
         let source = Source::new(
             &db,
@@ -38,6 +38,7 @@ impl Compiler {
             demote,
             optimize,
             opaque_constants,
+            fast_math,
         );
         Compiler { db, source, file: file.into() }
     }
@@ -58,7 +59,7 @@ impl Compiler {
         }
         update! {
             device set_device cpu set_cpu vm_extensions set_vm_extensions register_banks set_register_banks
-            demote set_demote optimize set_optimize opaque_constants set_opaque_constants
+            demote set_demote optimize set_optimize opaque_constants set_opaque_constants fast_math set_fast_math
         }
     }
 
@@ -155,6 +156,16 @@ impl Compiler {
                 Ok((kernel.name.clone(), compiled.listing(&describe)))
             };
             ir.iter().filter(|function| function.kind == weir_dialects::FunctionKind::HalKernel).map(listing).collect()
+        })
+    }
+
+    /// The e-graph that folding builds for each function and kernel of `ir`, for Graphviz.
+    pub fn egraphs(&self, ir: &Ir) -> String {
+        let source = self.source;
+        on_threads(&self.db, |db| {
+            let context = Context::new(db, source, source.kernel_targets(db).pop().flatten());
+            let defined = ir.iter().filter(|function| !function.is_declaration());
+            defined.map(|function| context.with_fold_settings(function, weir_passes::fold::egraph_dot) + "\n").collect()
         })
     }
 

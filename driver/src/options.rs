@@ -28,6 +28,8 @@ pub struct Options {
     pub optimize: bool,
     /// Hides every constant that is not a shape from the optimizer.
     pub opaque_constants: bool,
+    /// Allows the rewrites that change float results.
+    pub fast_math: bool,
 }
 
 /// Optimized, for the processor at hand.
@@ -41,6 +43,7 @@ impl Default for Options {
             demote: Demote::default(),
             optimize: true,
             opaque_constants: false,
+            fast_math: false,
         }
     }
 }

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use weir_dialects::{Function, FunctionKind, Result};
+use weir_dialects::{Function, FunctionKind, Result, Symbol};
 use weir_passes::legalize::{Support, legalize};
 use weir_passes::schedule::{Machine, schedule};
-use weir_passes::{flow, hal, inline, input, vm};
+use weir_passes::{flow, fold, hal, inline, input, vm};
 
 use crate::CpuLevel;
-use crate::database::{Db, Source, inlinable_named};
+use crate::database::{Db, Source, inlinable_named, transparent_named};
 use crate::places::Fault;
 
 /// A level of the IR.
@@ -68,6 +68,18 @@ impl<'db> Context<'db> {
             .with_demote(self.source.demote(self.db))
     }
 
+    pub fn with_fold_settings<T>(&self, function: &Function, work: impl FnOnce(&Function, &fold::Settings) -> T) -> T {
+        let callees = &|name: &Symbol| transparent_named(self.db, self.source, name);
+        work(
+            function,
+            &fold::Settings { support: self.support(function), fast_math: self.source.fast_math(self.db), callees },
+        )
+    }
+
+    fn fold(&self, function: &Function) -> Option<Function> {
+        self.optimize().then(|| self.with_fold_settings(function, fold::fold)).flatten()
+    }
+
     fn machine(&self, kernel: &Function) -> Machine {
         // The legalizer splits vectors that a target lacks, so schedules always have some.
         let vector_bytes = (self.support(kernel).vector_bits / 8).max(16);
@@ -122,10 +134,34 @@ pub static PASSES: &[Pass] = &[
         run: |function, context| Ok(context.keeping_rest(flow::outline(function, context.optimize()))),
     },
     Pass {
+        name: "fold",
+        level: Level::Flow,
+        summary: "Folds constants, rewrites expressions, forwards stores, and drops what is dead",
+        run: |function, context| {
+            // In a compilation this finds nothing left to inline.
+            let inlined = (PASSES[0].run)(function, context)?;
+            Ok(context.fold(inlined.as_ref().unwrap_or(function)).or(inlined))
+        },
+    },
+    Pass {
+        name: "fold-kernels",
+        level: Level::Hal,
+        summary: "Folds each distinct kernel, and leaves its index arithmetic to the schedules",
+        run: |kernel, context| Ok(kernel.kind.is_kernel().then(|| context.fold(kernel)).flatten()),
+    },
+    Pass {
         name: "schedule",
         level: Level::Hal,
         summary: "Turns each kernel into loops over vectors",
         run: |kernel, context| Ok(kernel.kind.is_kernel().then(|| schedule(kernel, context.machine(kernel))).flatten()),
+    },
+    Pass {
+        name: "reduce-strength",
+        level: Level::Hal,
+        summary: "Folds again each scheduled kernel that divides by a constant",
+        run: |kernel, context| {
+            Ok((kernel.kind.is_kernel() && fold::divides_by_constant(kernel)).then(|| context.fold(kernel)).flatten())
+        },
     },
     Pass {
         name: "place-buffers",
@@ -160,14 +196,27 @@ pub static PASSES: &[Pass] = &[
     },
 ];
 
+/// The passes that only show something, and that no compilation runs.
+pub static ANALYSES: &[Pass] = &[Pass {
+    name: "print-memory-state",
+    level: Level::Input,
+    summary: "Notes on each access the state of memory that it sees, and the writes that may feed it",
+    run: |function, _| Ok(fold::annotate_memory_state(function)),
+}];
+
 impl Pass {
+    /// Every pass that can be named.
+    pub fn all() -> impl Iterator<Item = &'static Pass> {
+        PASSES.iter().chain(ANALYSES)
+    }
+
     /// The pass called `name`.
     pub fn named(name: &str) -> Option<&'static Pass> {
-        PASSES.iter().find(|pass| pass.name == name)
+        Pass::all().find(|pass| pass.name == name)
     }
 
     pub(crate) fn inlines(&self) -> bool {
-        std::ptr::eq(self, &PASSES[0])
+        matches!(self.name, "inline" | "fold")
     }
 
     pub(crate) fn run(&self, function: &Arc<Function>, context: &mut Context) -> Result<Arc<Function>, Fault> {

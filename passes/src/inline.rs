@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use weir_dialects::{
-    Builder, Function, FunctionKind, Inlined, Key, Loc, Op, OpKind, Result, Rewrite, Rewriter, Symbol, limits,
+    Builder, FloatControls, Function, FunctionKind, Inlined, Key, Loc, Op, OpKind, Result, Rewrite, Rewriter, Symbol,
+    limits,
 };
 
 /// The most ops in a scalar function that is inlined. One that works on tensors is inlined at any size, so that it fuses.
@@ -21,7 +22,8 @@ pub fn is_inlinable(function: &Function) -> bool {
         is_simple &= op.kind != OpKind::Call && op.kind != OpKind::Alloca;
     });
     let is_plain = function.kind == FunctionKind::Func && function[function.body].blocks.len() == 1;
-    is_plain && !function.attrs.flag(Key::NoInline) && (has_tensors || is_simple)
+    let has_usual_floats = FloatControls::of(function) == FloatControls::default();
+    is_plain && has_usual_floats && !function.attrs.flag(Key::NoInline) && (has_tensors || is_simple)
 }
 
 fn callee(op: &Op) -> Option<&Symbol> {
@@ -36,7 +38,7 @@ fn callee(op: &Op) -> Option<&Symbol> {
 pub fn inline(function: &Function, callees: Callees) -> Result<Option<Function>> {
     let mut has_work = false;
     function.walk(function.body, &mut |op| has_work |= callee(op).is_some_and(|name| callees(name).is_some()));
-    if !has_work {
+    if !has_work || FloatControls::of(function) != FloatControls::default() {
         return Ok(None);
     }
     let mut context = Context { callees, stack: vec![function.name.clone()], next_loc: loc_count(function), depth: 0 };

@@ -27,11 +27,12 @@ macro_rules! keys {
 keys! {
     // Functions and globals.
     Abi "abi" Donated "donated" Mutable "is_mutable" InitialValue "initial_value" NoInline "no_inline"
+    Rounding "rounding" Denormals "denormals" SpecialValues "special_values"
     // Core.
     Value "value" Predicate "predicate" FastMath "fastmath" Callee "callee" Message "msg" Cases "cases"
     CaseValues "case_values" Name "name" Global "global" Position "static_position" Mask "mask" Kind "kind"
     Offsets "offsets" Sizes "sizes" Strides "strides" MaskDimSizes "mask_dim_sizes" Unsigned "unsignedCmp"
-    Pos "pos"
+    Pos "pos" Memory "memory"
     // Flow and HAL.
     Kernel "kernel" Tied "tied" Serial "serial" Origins "origins" Reverse "reverse" Shared "shared"
     // VM.

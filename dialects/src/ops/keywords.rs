@@ -52,6 +52,12 @@ keywords! {
         Reassociate "reassoc" NoNans "nnan" NoInfinities "ninf" NoSignedZeros "nsz" Reciprocal "arcp"
         Contract "contract" Approximate "afn"
     }
+    /// How a function rounds. `any` leaves that to the device.
+    Rounding None => { NearestEven "nearest_even" TowardZero "toward_zero" Any "any" }
+    /// What a function makes of denormal operands and results.
+    Denormals None => { Preserve "preserve" Flush "flush" Any "any" }
+    /// Whether a function keeps negative zeros, infinities and NaNs.
+    SpecialValues None => { Preserve "preserve" Any "any" }
     Direction Some("#stablehlo<comparison_direction ") => { Eq "EQ" Ne "NE" Ge "GE" Gt "GT" Le "LE" Lt "LT" }
     CompareType Some("#stablehlo<comparison_type ") => {
         NoType "NOTYPE" Float "FLOAT" TotalOrder "TOTALORDER" Signed "SIGNED" Unsigned "UNSIGNED"

@@ -3,6 +3,7 @@
 //! A row reads `Variant "name" | "older name": rule, effect, syntax, [attributes], "summary";`.
 //! The language of the syntax strings is described in `syntax.rs`.
 
+mod float_controls;
 mod keywords;
 mod table;
 
@@ -10,6 +11,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+pub use float_controls::FloatControls;
 pub use keywords::*;
 pub use table::OpKind;
 pub(crate) use table::PLAIN;

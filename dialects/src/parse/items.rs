@@ -4,10 +4,13 @@ use bumpalo::collections::Vec as Scratch;
 
 use super::names::Operand;
 use super::{OpSource, Parse, Parser};
-use crate::{Attr, AttrKind, AttrSpec, FunctionKind, Key, OpKind, Type};
+use crate::{Attr, AttrKind, AttrSpec, Denormals, FunctionKind, Key, Keyword, OpKind, Rounding, SpecialValues, Type};
 
 /// The attributes of items that Weir keeps.
-const ATTRIBUTES: [(Key, AttrKind); 7] = [
+const ATTRIBUTES: [(Key, AttrKind); 10] = [
+    (Key::Rounding, AttrKind::Keyword(Rounding::SET)),
+    (Key::Denormals, AttrKind::Keyword(Denormals::SET)),
+    (Key::SpecialValues, AttrKind::Keyword(SpecialValues::SET)),
     (Key::Pieces, AttrKind::Any),
     (Key::Slots, AttrKind::Ints),
     (Key::Abi, AttrKind::Any),

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use weir::pipeline::{Level, PASSES, Pass};
+use weir::pipeline::{Level, Pass};
 
 use super::dumps::{pass_parser, passes_up_to};
 use super::target::{TargetFlags, rendered};
@@ -101,7 +101,7 @@ impl Opt {
     pub fn execute(self) -> Outcome {
         if self.list_passes {
             return Ok(write_output(None, |out| {
-                PASSES.iter().try_for_each(|pass| writeln!(out, "{:20}{}", pass.name, pass.summary))
+                Pass::all().try_for_each(|pass| writeln!(out, "{:20}{}", pass.name, pass.summary))
             })?);
         }
         let (name, text, dumps) = (display_name(&self.input), read_text(&self.input)?, &self.target.dumps);

@@ -12,7 +12,7 @@ use weir::{Compiler, Ir};
 use super::target::rendered;
 
 pub fn pass_parser() -> impl TypedValueParser<Value = &'static Pass> {
-    let names = PossibleValuesParser::new(PASSES.iter().map(|pass| PossibleValue::new(pass.name)));
+    let names = PossibleValuesParser::new(Pass::all().map(|pass| PossibleValue::new(pass.name)));
     names.map(|name| Pass::named(&name).expect("one of the names"))
 }
 
@@ -53,6 +53,9 @@ pub struct DumpFlags {
     /// Verify the IR after each pass
     #[arg(long)]
     verify_each: bool,
+    /// Write the e-graph of each function, as `fold` builds it, to this file for Graphviz
+    #[arg(long, value_name = "FILE")]
+    dump_egraph: Option<PathBuf>,
     /// Write the assembly of each kernel to a file in this folder
     #[arg(long, value_name = "DIR")]
     dump_executables: Option<PathBuf>,
@@ -80,7 +83,7 @@ impl DumpFlags {
         let prints = self.mlir_print_ir_before_all
             || !self.mlir_print_ir_before.is_empty()
             || !self.mlir_print_ir_after.is_empty();
-        if prints || self.prints_after_all() || self.mlir_timing || self.verify_each {
+        if prints || self.prints_after_all() || self.mlir_timing || self.verify_each || self.dump_egraph.is_some() {
             self.run(compiler, passes_up_to(Level::Vm))?;
         }
         if let Some(folder) = &self.dump_executables {
@@ -111,6 +114,10 @@ impl DumpFlags {
             let is_among = |list: &[&Pass]| list.iter().any(|other| other.name == pass.name);
             if self.mlir_print_ir_before_all || is_among(&self.mlir_print_ir_before) {
                 self.dump(compiler, &ir, number, "Before", pass)?;
+            }
+            if let Some(path) = self.dump_egraph.as_ref().filter(|_| pass.name == "fold") {
+                fs::write(path, compiler.egraphs(&ir))
+                    .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
             }
             let start = Instant::now();
             let next = compiler.run_pass(pass, &ir).map_err(rendered)?;

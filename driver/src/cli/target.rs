@@ -54,6 +54,9 @@ pub struct TargetFlags {
     /// 0 folds and fuses nothing
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = clap::value_parser!(u8).range(0..=3))]
     optimization: u8,
+    /// Allow reassociation and the other rewrites that change float results
+    #[arg(long)]
+    fast_math: bool,
     /// Hide every constant that is not a shape from the optimizer
     #[arg(long)]
     opaque_constants: bool,
@@ -83,6 +86,7 @@ impl TargetFlags {
             demote: Demote { f64: self.demote.contains(&Wide::F64), i64: self.demote.contains(&Wide::I64) },
             optimize: self.optimization > 0,
             opaque_constants: self.opaque_constants,
+            fast_math: self.fast_math,
         }
     }
 

@@ -164,3 +164,12 @@ fn inlinable<'db>(db: &'db dyn Db, item: Item<'db>) -> Option<Arc<Function>> {
 pub(crate) fn inlinable_named(db: &dyn Db, source: Source, name: &Symbol) -> Option<Arc<Function>> {
     inlinable(db, item_named(db, source, name)?)
 }
+
+#[salsa::tracked(returns(clone))]
+fn transparent<'db>(db: &'db dyn Db, item: Item<'db>) -> Option<Arc<Function>> {
+    verified(db, item).filter(|function| weir_passes::fold::is_transparent(function)).cloned()
+}
+
+pub(crate) fn transparent_named(db: &dyn Db, source: Source, name: &Symbol) -> Option<Arc<Function>> {
+    transparent(db, item_named(db, source, name)?)
+}

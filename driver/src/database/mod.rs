@@ -41,6 +41,8 @@ pub(crate) struct Source {
     pub optimize: bool,
     #[returns(copy)]
     pub opaque_constants: bool,
+    #[returns(copy)]
+    pub fast_math: bool,
 }
 
 impl Source {

@@ -15,9 +15,9 @@ use weir_dialects::{
     RegionId, Type, Value, ValueRange, Values,
 };
 
+pub(crate) use crate::fold::range::Range;
 pub(crate) use control::Control;
 use index::Linear;
-pub(crate) use range::Range;
 pub(crate) use translate::{Translate, Translator, Types, wraps_emit};
 
 /// What may move out of a scope.

@@ -1,3 +1,130 @@
-//! Constant folding and rewrites of pure scalar code.
+//! The `fold` pass: simplifies core code without changing an answer.
+//!
+//! A round is one forward walk (`folder`) that rebuilds the function through an e-graph (`graph`, `rewrite`, `rules`),
+//! and then drops what is dead (`dead`). The walk consults two analyses of its input: which values are constant along
+//! every path that can run (`propagate`), and which stores may feed each load (`memory`). A function with control flow
+//! or memory gets a few rounds, since each may open the way for the next.
 
+mod blocks;
+mod control;
+mod dead;
+mod division;
+mod evaluate;
+mod float;
+mod flows;
+mod folder;
+mod graph;
 pub(crate) mod integer;
+mod lanes;
+mod memory;
+mod pattern;
+mod propagate;
+pub(crate) mod range;
+mod rewrite;
+mod rules;
+#[cfg(test)]
+mod soundness;
+
+use std::sync::Arc;
+
+use weir_dialects::{Effect, Function, FunctionKind, Key, OpKind, Symbol};
+
+use crate::legalize::Support;
+use folder::Folder;
+pub use memory::annotate_memory_state;
+
+const MOST_ROUNDS: usize = 5;
+
+/// The most ops in a function that a caller looks into, to find constant results.
+const SMALL_CALLEE: usize = 256;
+
+/// What folding depends on, besides the function.
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    /// The target, for its costs.
+    pub support: Support,
+    /// Every float op counts as having every `fastmath` flag.
+    pub fast_math: bool,
+    /// Finds a function if [`is_transparent`] holds for it.
+    pub callees: &'a dyn Fn(&Symbol) -> Option<Arc<Function>>,
+}
+
+/// Whether callers may look into `function`.
+pub fn is_transparent(function: &Function) -> bool {
+    is_foldable(function) && function.op_count() <= SMALL_CALLEE && !function.attrs.flag(Key::NoInline)
+}
+
+/// `None` if there is nothing to simplify.
+pub fn fold(function: &Function, settings: &Settings) -> Option<Function> {
+    let mut folded: Option<Function> = None;
+    for _ in 0..if is_foldable(function) { MOST_ROUNDS } else { 0 } {
+        let source = folded.as_ref().unwrap_or(function);
+        let shape = Shape::of(source);
+        let promoted = shape.has_memory.then(|| memory::promote(source)).flatten();
+        let mut folder = Folder::new(promoted.as_ref().unwrap_or(source), settings, shape);
+        folder.walk();
+        let has_changed = promoted.is_some() || folder.has_changed;
+        // The passes that make kernels leave nothing dead in them.
+        if !has_changed && function.kind.is_kernel() {
+            break;
+        }
+        let (walked, harmless) = folder.finish();
+        let swept = dead::sweep(&walked, harmless);
+        if !has_changed && swept.is_none() {
+            break;
+        }
+        folded = Some(swept.unwrap_or(walked));
+        if !shape.has_memory && !shape.has_control {
+            break;
+        }
+    }
+    folded
+}
+
+/// Whether a loop of `kernel` divides by a constant, which makes it worth folding after it has been scheduled.
+pub fn divides_by_constant(kernel: &Function) -> bool {
+    let mut found = false;
+    let outermost = kernel[kernel.body].blocks.iter().flat_map(|&block| kernel.ops(block));
+    for &region in outermost.flat_map(|op| &op.regions) {
+        kernel.walk(region, &mut |op| found |= is_division(op.kind) && kernel.constant_bits(op.operands[1]).is_some());
+    }
+    found
+}
+
+/// The e-graph of the first round, for Graphviz.
+pub fn egraph_dot(function: &Function, settings: &Settings) -> String {
+    let mut folder = Folder::new(function, settings, Shape::of(function));
+    if is_foldable(function) {
+        folder.walk();
+    }
+    folder.graph.rebuild();
+    folder.graph.dot().with_config_line(format!("label={:?}", function.name)).to_string()
+}
+
+fn is_foldable(function: &Function) -> bool {
+    !function.is_declaration() && !matches!(function.kind, FunctionKind::VmFunc | FunctionKind::VmKernel)
+}
+
+fn is_division(kind: OpKind) -> bool {
+    kind.effect() == Effect::Traps && kind.is_elementwise()
+}
+
+/// Which analyses a function needs. A kernel gets neither: its loops and memory are the schedules' own work.
+#[derive(Clone, Copy, Default)]
+struct Shape {
+    has_control: bool,
+    has_memory: bool,
+}
+
+impl Shape {
+    fn of(function: &Function) -> Shape {
+        let mut shape = Shape::default();
+        if !function.kind.is_kernel() {
+            function.walk(function.body, &mut |op| {
+                shape.has_control |= flows::is_control(op.kind) || !op.successors.is_empty();
+                shape.has_memory |= memory::is_access(op.kind);
+            });
+        }
+        shape
+    }
+}

@@ -26,7 +26,9 @@ mod support;
 mod term;
 mod vector;
 
-use weir_dialects::{BlockId, Diagnostic, Element, Function, Key, Loc, Op, OpKind, Result, Signature, Type, Value};
+use weir_dialects::{
+    BlockId, Diagnostic, Element, FloatControls, Function, Key, Loc, Op, OpKind, Result, Signature, Type, Value,
+};
 
 use emitter::{Emitter, Terms};
 pub use flatten::flatten;
@@ -41,6 +43,10 @@ pub fn legalize(function: &Function, support: &Support) -> Result<Function> {
 
 /// As [`legalize`], with loops and branches left as `scf` ops.
 pub fn legalize_structured(function: &Function, support: &Support) -> Result<Function> {
+    if !FloatControls::of(function).allow_ieee() {
+        let cause = "asks to round toward zero or to flush denormals, which this target cannot do";
+        return Err(Diagnostic::new(Loc(0), format!("@{} {cause}", function.name)));
+    }
     let Signature { inputs, outputs } = &function.signature;
     for (role, types) in [("argument", inputs), ("result", outputs)] {
         for (position, &ty) in types.iter().enumerate() {

@@ -95,7 +95,7 @@ impl Support {
     }
 
     /// The type in which a value of type `ty` is computed.
-    pub(super) fn working_type(&self, ty: Type) -> Type {
+    pub(crate) fn working_type(&self, ty: Type) -> Type {
         match ty {
             Type::Scalar(Element::F64) | Type::Vector(Element::F64, _) if self.demote.f64 => {
                 ty.with_element(Element::F32)
@@ -123,6 +123,26 @@ impl Support {
             OpKind::Gather => is_wide || self.is_vm(),
             OpKind::Scatter => self.is_vm(),
             _ => false,
+        }
+    }
+
+    /// Roughly what an op on `element` costs, where an addition costs 1.
+    pub fn cost(&self, kind: OpKind, element: Element) -> u32 {
+        use OpKind::*;
+        let [division, product, high_product] = match self.machine {
+            _ if self.is_paired(element) => [40, 3, 16],
+            // An interpreter spends more on finding an op than on doing it.
+            Machine::Vm => [1, 1, 1],
+            Machine::X86(_) => [24, 3, 4],
+        };
+        match kind {
+            DivSI | DivUI | RemSI | RemUI => division,
+            CeilDivSI | CeilDivUI | FloorDivSI => division + 4,
+            MulI => product,
+            MulSIExtended | MulUIExtended => high_product,
+            DivF | Sqrt | UIToFP => 2,
+            PowF => 60,
+            _ => 1,
         }
     }
 
