@@ -217,6 +217,11 @@ def batched_control(starts: Any, x: Any) -> Any:
     return jax.vmap(collatz)(starts), window(x, starts), lax.map(lambda row: jnp.interp(row, jnp.arange(5.0), row), x)
 
 
+@given(normal(5, 30), normal(2, 30, 4), integers(2, 4, 2))
+def experts(x: Any, weights: Any, sizes: Any) -> Any:
+    return lax.approx_max_k(x, 3), lax.approx_min_k(x, 2, 0), lax.ragged_dot(x, weights, jnp.minimum(sizes, 2))
+
+
 @given(normal(11, 6), shapes=("rows, 6",))
 def symbolic_order(x: Any) -> Any:
     return (

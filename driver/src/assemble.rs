@@ -123,9 +123,11 @@ pub(crate) fn build<T>(
     let (mut linked, mut names) = (Vec::new(), FxHashSet::default());
     for &item in &hosts {
         match host_code(db, item) {
-            Ok(HostCode::Functions(functions)) => linked
-                .extend(functions.iter().filter(|function| names.insert(&function.name)).map(link::Item::Function)),
-            Ok(HostCode::Global(global)) => linked.push(link::Item::Global(global)),
+            Ok(HostCode { global, functions }) => {
+                linked.extend(global.as_deref().map(link::Item::Global));
+                linked
+                    .extend(functions.iter().filter(|function| names.insert(&function.name)).map(link::Item::Function));
+            }
             Err(Some(fault)) => messages.push(places.fault(fault)),
             Err(None) => return Err(check(db, source, |other| other.as_id() == item.as_id())),
         }
@@ -147,7 +149,8 @@ pub(crate) fn build<T>(
     let functions: FxHashMap<_, _> = units().map(|unit| (&unit.function.name, &*unit.function)).collect();
     let origins_of = |name: &Symbol, loc| match functions.get(name) {
         Some(function) => origins(function, loc),
-        None => origins(hosts_of[name], kernel_loc(hosts_of[name], name, loc).unwrap_or_default()),
+        None if let Some(host) = hosts_of.get(name) => origins(host, kernel_loc(host, name, loc).unwrap_or_default()),
+        None => vec![(name.clone(), loc)],
     };
     let mut locate = |name: &Symbol, loc| {
         let (line, column, _) = places.line_and_column(places.span(&origins_of(name, loc)[0])?.start);

@@ -6,6 +6,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
+/// A module imports each parameter as a function of this name and then its own.
+pub(crate) const PARAMETER: &str = "weir.parameter.";
+
 pub(crate) type HostFunction = Arc<dyn Fn(&[Value<'_>]) -> Result<Vec<Value<'static>>> + Send + Sync>;
 
 /// Definitions for a module's imports. A context checks each one's signature when it is made.
@@ -39,6 +42,11 @@ impl Imports {
         match self.0.get(name) {
             Some((signature, function)) if signature == wanted => Ok(function.clone()),
             Some((signature, _)) => bail!(Import, "the import @{name} is declared {wanted} but defined {signature}"),
+            None if name == "weir.entropy" => Ok(Arc::new(entropy)),
+            None if let Some(parameter) = name.strip_prefix(PARAMETER) => bail!(
+                Import,
+                "nothing supplies the parameter {parameter:?}: give a safetensors file, as with --parameters"
+            ),
             #[cfg(feature = "linalg")]
             None if let Some(routine) = crate::library::routine(name, wanted) => Ok(routine),
             #[cfg(not(feature = "linalg"))]
@@ -48,6 +56,12 @@ impl Imports {
             None => bail!(Import, "nothing defines the import @{name}{wanted}"),
         }
     }
+}
+
+/// Two words that differ from call to call, for `stablehlo.rng`. They are no secret.
+fn entropy(_: &[Value<'_>]) -> Result<Vec<Value<'static>>> {
+    let words = [0, 1].map(|_| std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()));
+    Ok(vec![Value::from_vec(&[2], words.to_vec())?])
 }
 
 impl fmt::Debug for Imports {

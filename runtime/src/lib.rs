@@ -32,6 +32,8 @@ mod marshal;
 mod memory;
 mod meter;
 mod module;
+#[cfg(feature = "safetensors")]
+mod parameters;
 mod value;
 mod verify;
 
@@ -39,6 +41,7 @@ pub use context::{Context, Options, Tracer};
 pub use error::{Error, ErrorKind, Place, Result, StackFrame};
 pub use imports::Imports;
 pub use interpreter::built_extensions;
+pub use memory::{MappedText, Mapping};
 pub use meter::Canceller;
 pub use module::{Loader, Module};
 pub use value::{Primitive, Value};

@@ -5,7 +5,7 @@
 use crate::device::Kernels;
 use crate::error::bail;
 use crate::interpreter::{Program, built_extensions};
-use crate::memory::{Object, Ref};
+use crate::memory::{Mapping, Object, Ref};
 use crate::{Extensions, Result, Signature, verify};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -45,6 +45,16 @@ impl Module {
     pub unsafe fn load_trusted(bytes: &[u8]) -> Result<Module> {
         // SAFETY: the caller vouches for the bytes.
         unsafe { Loader::default().load_trusted(bytes) }
+    }
+
+    /// As [`Module::load_trusted`], but the constants stay in the file. They are not read until they are used, and
+    /// their checksum is never checked.
+    ///
+    /// # Safety
+    /// As for [`Module::load_trusted`].
+    pub unsafe fn map_trusted(mapping: Mapping) -> Result<Module> {
+        // SAFETY: the caller vouches for the bytes.
+        unsafe { Loader::default().map_trusted(mapping) }
     }
 
     /// The name and the signature of each public function, in the order of the source.
@@ -126,7 +136,7 @@ impl Loader {
             bail!(Unsupported, "kernel @{} is machine code, which cannot be verified: {way_out}", kernel.name);
         }
         // SAFETY: there is no machine code.
-        unsafe { self.finish(image) }
+        unsafe { self.finish(image, &copied) }
     }
 
     /// As [`Module::load_trusted`].
@@ -135,12 +145,26 @@ impl Loader {
     /// As for [`Module::load_trusted`].
     pub unsafe fn load_trusted(self, bytes: &[u8]) -> Result<Module> {
         // SAFETY: the caller vouches for the bytes.
-        unsafe { self.finish(Image::read(bytes)?) }
+        unsafe { self.finish(Image::read(bytes)?, &copied) }
+    }
+
+    /// As [`Module::map_trusted`].
+    ///
+    /// # Safety
+    /// As for [`Module::load_trusted`].
+    pub unsafe fn map_trusted(self, mapping: Mapping) -> Result<Module> {
+        let mapping = Arc::new(mapping);
+        let whole = Object::from_mapping(mapping.clone());
+        let in_place = |bytes: &[u8]| {
+            whole.view((bytes.as_ptr().addr() - mapping.as_ptr().addr()) as u64, bytes.len() as u64, false)
+        };
+        // SAFETY: the caller vouches for the bytes.
+        unsafe { self.finish(Image::read_leaving_constants(&mapping)?, &in_place) }
     }
 
     /// # Safety
     /// The image's machine code must be trusted.
-    unsafe fn finish(self, image: Image) -> Result<Module> {
+    unsafe fn finish(self, image: Image, constant: &dyn Fn(&[u8]) -> Result<Ref>) -> Result<Module> {
         let missing = image.extensions.without(self.extensions).union(image.extensions.without(built_extensions()));
         if missing != Extensions::NONE {
             let way_out = "compile it with a --vm-extensions that leaves that out";
@@ -149,13 +173,17 @@ impl Loader {
         verify::verify_declarations(&image)?;
         // SAFETY: the caller trusts the machine code.
         let kernels = unsafe { Kernels::load(&image.kernels) }?;
-        let constants = image.constants.iter().map(|bytes| Object::from_bytes(bytes, false)).collect::<Result<_>>()?;
+        let constants = image.constants.iter().map(|bytes| constant(bytes)).collect::<Result<_>>()?;
         let contents = Contents { image: without_bulk(image), constants, kernels };
         let program = Program::translate(&contents, false)?;
         let exported = contents.image.functions.iter().enumerate().filter(|(_, function)| is_export(function));
         let exports = exported.map(|(index, function)| (function.name.clone(), index)).collect();
         Ok(Module(Arc::new(Loaded { contents, program, traced: OnceLock::new(), exports })))
     }
+}
+
+fn copied(bytes: &[u8]) -> Result<Ref> {
+    Object::from_bytes(bytes, false)
 }
 
 /// An image that borrows nothing. It keeps an empty place for each constant, and no kernel's code.

@@ -27,6 +27,7 @@ macro_rules! keys {
 keys! {
     // Functions and globals.
     Abi "abi" Donated "donated" Mutable "is_mutable" InitialValue "initial_value" NoInline "no_inline"
+    Parameter "parameter"
     Rounding "rounding" Denormals "denormals" SpecialValues "special_values"
     // Core.
     Value "value" Predicate "predicate" FastMath "fastmath" Callee "callee" Message "msg" Cases "cases"
@@ -65,7 +66,7 @@ keys! {
     Decomposition "decomposition" FftType "fft_type" FftLength "fft_length" Lower "lower" LeftSide "left_side"
     UnitDiagonal "unit_diagonal" TransposeA "transpose_a" RngAlgorithm "rng_algorithm" Epsilon "epsilon"
     FeatureIndex "feature_index" ShapeOperands "indices_of_shape_operands"
-    BroadcastSizes "broadcast_sizes"
+    BroadcastSizes "broadcast_sizes" Distribution "rng_distribution"
 }
 
 /// The elements of a constant vector or tensor, laid out as in memory.

@@ -77,6 +77,14 @@ impl Op {
         self
     }
 
+    /// For an op that broadcasts, the axes of the result that those of an operand of `rank` stand for.
+    pub fn broadcast_axes(&self, rank: usize, result_rank: usize) -> Vec<i64> {
+        match self.attrs.ints(Key::BroadcastDimensions) {
+            stated if !stated.is_empty() && rank < result_rank => stated.into(),
+            _ => (result_rank as i64 - rank as i64..result_rank as i64).collect(),
+        }
+    }
+
     /// The first result.
     pub fn result(&self) -> Value {
         self.results.get(0)

@@ -64,5 +64,6 @@ keywords! {
     }
     FftType Some("#stablehlo<fft_type ") => { Fft "FFT" Ifft "IFFT" Rfft "RFFT" Irfft "IRFFT" }
     Transpose Some("#stablehlo<transpose ") => { No "NO_TRANSPOSE" Transpose "TRANSPOSE" Adjoint "ADJOINT" }
+    Distribution Some("#stablehlo<rng_distribution ") => { Uniform "UNIFORM" Normal "NORMAL" }
     RngAlgorithm Some("#stablehlo<rng_algorithm ") => { Default "DEFAULT" ThreeFry "THREE_FRY" Philox "PHILOX" }
 }

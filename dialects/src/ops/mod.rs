@@ -87,6 +87,8 @@ pub enum Rule {
     /// its dimensions. `x` is an `index`, `b` an `i1`, `n` any integer, `s` any scalar, `N` any integer vector,
     /// `B` a buffer, `L` a list, `M` its member, `H` any tensor and `_` anything. `*` repeats a letter to the end.
     Letters(&'static str),
+    /// That of another op, once the operands are broadcast to one shape as in NumPy.
+    Broadcasts(OpKind),
     /// The verifier has code for it.
     Special,
 }
@@ -141,7 +143,7 @@ impl OpKind {
 
     /// Whether each lane of the result depends only on that lane of the operands.
     pub fn is_elementwise(self) -> bool {
-        self == OpKind::Select || !matches!(self.info().rule, Rule::Letters(_) | Rule::Special)
+        self == OpKind::Select || !matches!(self.info().rule, Rule::Letters(_) | Rule::Broadcasts(_) | Rule::Special)
     }
 
     /// Whether this is an op of StableHLO or of a dialect that comes with it.

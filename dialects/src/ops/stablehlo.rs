@@ -80,6 +80,52 @@ macro_rules! stablehlo_ops {
         HloBitcastConvert "stablehlo.bitcast_convert": Special, Pure, HLO, [], "The same bits as another type.";
         HloMap "stablehlo.map": Special, Pure, GENERIC, [ints(Key::Dimensions)], "Applies a region to each element.";
 
+        HloBroadcastAdd "chlo.broadcast_add": Broadcasts(OpKind::HloAdd),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`add`, after broadcasting.";
+        HloBroadcastAtan2 "chlo.broadcast_atan2": Broadcasts(OpKind::HloAtan2),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`atan2`, after broadcasting.";
+        HloBroadcastDivide "chlo.broadcast_divide": Broadcasts(OpKind::HloDivide),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`divide`, after broadcasting.";
+        HloBroadcastMaximum "chlo.broadcast_maximum": Broadcasts(OpKind::HloMaximum),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`maximum`, after broadcasting.";
+        HloBroadcastMinimum "chlo.broadcast_minimum": Broadcasts(OpKind::HloMinimum),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`minimum`, after broadcasting.";
+        HloBroadcastMultiply "chlo.broadcast_multiply": Broadcasts(OpKind::HloMultiply),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`multiply`, after broadcasting.";
+        HloBroadcastNextAfter "chlo.broadcast_next_after": Broadcasts(OpKind::HloNextAfter),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`next_after`, after broadcasting.";
+        HloBroadcastPolygamma "chlo.broadcast_polygamma": Broadcasts(OpKind::HloPolygamma),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`polygamma`, after broadcasting.";
+        HloBroadcastPower "chlo.broadcast_power": Broadcasts(OpKind::HloPower),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`power`, after broadcasting.";
+        HloBroadcastRemainder "chlo.broadcast_remainder": Broadcasts(OpKind::HloRemainder),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`remainder`, after broadcasting.";
+        HloBroadcastShiftLeft "chlo.broadcast_shift_left": Broadcasts(OpKind::HloShiftLeft),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`shift_left`, after broadcasting.";
+        HloBroadcastShiftRightArithmetic "chlo.broadcast_shift_right_arithmetic": Broadcasts(OpKind::HloShiftRightArithmetic),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`shift_right_arithmetic`, after broadcasting.";
+        HloBroadcastShiftRightLogical "chlo.broadcast_shift_right_logical": Broadcasts(OpKind::HloShiftRightLogical),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`shift_right_logical`, after broadcasting.";
+        HloBroadcastSubtract "chlo.broadcast_subtract": Broadcasts(OpKind::HloSubtract),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`subtract`, after broadcasting.";
+        HloBroadcastZeta "chlo.broadcast_zeta": Broadcasts(OpKind::HloZeta),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`zeta`, after broadcasting.";
+        HloBroadcastAnd "chlo.broadcast_and": Broadcasts(OpKind::HloAnd),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`and`, after broadcasting.";
+        HloBroadcastOr "chlo.broadcast_or": Broadcasts(OpKind::HloOr),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`or`, after broadcasting.";
+        HloBroadcastXor "chlo.broadcast_xor": Broadcasts(OpKind::HloXor),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`xor`, after broadcasting.";
+        HloBroadcastComplex "chlo.broadcast_complex": Broadcasts(OpKind::HloComplex),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`complex`, after broadcasting.";
+        HloBroadcastSelect "chlo.broadcast_select": Broadcasts(OpKind::HloSelect),
+            Pure, BROADCAST, [ints(Key::BroadcastDimensions)], "`select`, after broadcasting.";
+        HloBroadcastCompare "chlo.broadcast_compare": Broadcasts(OpKind::HloCompare), Pure, BROADCAST,
+            [ints(Key::BroadcastDimensions), keyword::<Direction>(Key::Direction),
+             may(Key::CompareType, AttrKind::Keyword(CompareType::SET))], "`compare`, after broadcasting.";
+        HloMulhi "chlo.mulhi": Same(2, Int), Pure, CHLO, [], "The high half of the product.";
+        HloConstantLike "chlo.constant_like": Special, Pure, GENERIC, [VALUE], "A constant of its operand's shape.";
+
         HloIota "stablehlo.iota": Special, Pure, "dim = @iota_dimension dict : r", [need(Key::IotaDimension, AttrKind::Int)],
             "Each element's index along a dimension.";
         HloBroadcastInDim "stablehlo.broadcast_in_dim": Special, Pure, "% , dims = @broadcast_dimensions dict : fn",
@@ -163,6 +209,17 @@ macro_rules! stablehlo_ops {
         HloTriangularSolve "stablehlo.triangular_solve": Special, Pure, GENERIC,
             [flag(Key::LeftSide), flag(Key::Lower), flag(Key::UnitDiagonal), keyword::<Transpose>(Key::TransposeA)],
             "Solves a triangular system.";
+        HloBatchNormInference "stablehlo.batch_norm_inference": Special, Pure, GENERIC,
+            [need(Key::Epsilon, AttrKind::Float), need(Key::FeatureIndex, AttrKind::Int)],
+            "Normalizes each feature by a given mean and variance.";
+        HloBatchNormTraining "stablehlo.batch_norm_training": Special, Pure, GENERIC,
+            [need(Key::Epsilon, AttrKind::Float), need(Key::FeatureIndex, AttrKind::Int)],
+            "Normalizes each feature by its own mean and variance, and gives those too.";
+        HloBatchNormGrad "stablehlo.batch_norm_grad": Special, Pure, GENERIC,
+            [need(Key::Epsilon, AttrKind::Float), need(Key::FeatureIndex, AttrKind::Int)],
+            "The gradients of `batch_norm_training`.";
+        HloRng "stablehlo.rng": Special, Unknown, "%* , distribution = @rng_distribution dict : fn",
+            [keyword::<Distribution>(Key::Distribution)], "Random numbers that differ from run to run.";
         HloRngBitGenerator "stablehlo.rng_bit_generator": Special, Pure, "% , algorithm = @rng_algorithm dict : fn",
             [keyword::<RngAlgorithm>(Key::RngAlgorithm)], "Random bits from a state, and the next state.";
 

@@ -1,8 +1,8 @@
 //! Joins the rows of each dialect's file into one enum and one table.
 
 use super::{
-    AttrKind, AttrSpec, Class::*, CombiningKind, CompareType, Direction, Effect::*, FastMath, FftType, FloatPredicate,
-    IntPredicate, Keyword, OpInfo, RngAlgorithm, Rule::*, Transpose, Width,
+    AttrKind, AttrSpec, Class::*, CombiningKind, CompareType, Direction, Distribution, Effect::*, FastMath, FftType,
+    FloatPredicate, IntPredicate, Keyword, OpInfo, RngAlgorithm, Rule::*, Transpose, Width,
 };
 use crate::Key;
 use weir_format::Opcode;
@@ -56,6 +56,7 @@ const RETURN: &str = "dict (? %* : t* ?)";
 pub(crate) const PLAIN: &str = "( %* ) successors dict arrow regions";
 /// StableHLO's: one type if all are equal, else a function type.
 const HLO: &str = "%* dict : same";
+const BROADCAST: &str = "%* dict : fn";
 const CHLO: &str = "%* dict : t* -> r*";
 /// An op that has only the generic form.
 const GENERIC: &str = "";

@@ -177,7 +177,16 @@ impl<'a> Parser<'a> {
             self.item_dictionary()?;
         }
         let mut ty = if self.eat(":") { Some(self.ty()?) } else { None };
-        if self.eat("=") && !self.eat("uninitialized") {
+        let has_value = self.eat("=") && !self.eat("uninitialized");
+        if has_value && !is_memref && (self.eat("#flow.parameter.named") || self.eat("#stream.parameter.named")) {
+            // IREE's spelling. A scope before the name picks one of several files there, and Weir has one.
+            self.expect("<")?;
+            let first = self.string()?;
+            let name = if self.eat("::") { self.string()? } else { first };
+            self.out.attrs.set(Key::Parameter, Attr::Text(name));
+            self.expect_all("> :")?;
+            ty = Some(self.ty()?);
+        } else if has_value {
             let known =
                 if let Some(Type::MemRef(element, shape)) = ty { Some(Type::Tensor(element, shape)) } else { None };
             let (value, written) = self.constant(known)?;

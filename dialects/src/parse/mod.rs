@@ -8,6 +8,7 @@ mod constants;
 mod control_forms;
 mod cursor;
 mod items;
+mod location;
 mod names;
 mod op;
 mod outline;
@@ -21,6 +22,7 @@ use bumpalo::Bump;
 
 use crate::{Builder, Function, FunctionKind, Signature};
 pub use cursor::unescape;
+pub use location::{FileLocation, file_location};
 pub use outline::{Item, Outline, outline};
 
 /// A fault in the text.

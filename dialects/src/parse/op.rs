@@ -16,7 +16,10 @@ pub(super) struct Draft<'a> {
 }
 
 /// Ops of StableHLO that need more than one process, or the world outside it.
-const DISTRIBUTED: [&str; 14] = [
+const DISTRIBUTED: [&str; 17] = [
+    "async_start",
+    "async_done",
+    "collective_reduce",
     "all_gather",
     "all_reduce",
     "all_to_all",
@@ -37,6 +40,11 @@ fn unknown_op(name: &str) -> String {
     let dialect = name.split_once('.').map_or("", |(dialect, _)| dialect);
     match name.strip_prefix("stablehlo.") {
         Some(op) if DISTRIBUTED.contains(&op) => format!("`{name}` needs several processes or a feed; Weir runs one"),
+        Some("einsum" | "unary_einsum" | "torch_index_select" | "set_dimension_size") => {
+            format!(
+                "`{name}` is outside StableHLO's specification; `stablehlo-opt --stablehlo-legalize-deprecated-ops` rewrites most such ops"
+            )
+        }
         Some(op) if op.starts_with("uniform_") => format!("`{name}` needs quantized types, which are not supported"),
         _ if dialect.is_empty() || OpKind::all().any(|kind| kind.name().split('.').next() == Some(dialect)) => {
             format!("unknown op `{name}`")

@@ -160,7 +160,8 @@ impl Printer<'_> {
         self.put(" = ");
         match (kind, attr) {
             (AttrKind::Constant, _) => {
-                self.constant(attr, self.function.ty(op.results.iter().chain(op.uses()).next().expect("a typed op")));
+                let ty = self.function.ty(op.results.iter().chain(op.uses()).next().expect("a typed op"));
+                self.constant(attr, if ty.is_tensor() { ty.element().into() } else { ty });
             }
             (AttrKind::Keyword(set) | AttrKind::Keywords(set), _) => match set.generic_prefix {
                 Some(prefix) => {

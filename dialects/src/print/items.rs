@@ -82,7 +82,9 @@ impl Printer<'_> {
             };
         }
         self.put(format_args!("util.global {visibility} {}{name} : {ty}", if mutable { "mutable " } else { "" }));
-        if let Some(value) = value {
+        if let Some(name) = global.attrs.text(Key::Parameter) {
+            self.put(format_args!(" = #flow.parameter.named<{}> : {ty}", Quoted(name)));
+        } else if let Some(value) = value {
             self.put(" = ");
             self.constant(value, ty);
         }

@@ -5,6 +5,7 @@ mod levels;
 mod rules;
 mod stablehlo;
 mod stablehlo_indexing;
+mod stablehlo_movement;
 mod stablehlo_windows;
 mod structure;
 mod vm;
@@ -89,6 +90,7 @@ impl<'a> Check<'a> {
         match info.rule {
             Rule::Special if self.op.kind.is_stablehlo() => self.stablehlo(),
             Rule::Special => self.core(),
+            Rule::Broadcasts(plain) => self.broadcasting(plain),
             Rule::Letters(letters) => self.letters(letters).and_then(|()| self.core()),
             rule => self.elementwise(rule),
         }

@@ -31,7 +31,7 @@ impl Check<'_> {
             Rule::Same(arity, class) => (arity, class),
             Rule::Compare(class) => (2, class),
             Rule::Test(class) | Rule::Cast(class, ..) => (1, class),
-            Rule::Letters(_) | Rule::Special => unreachable!("not an elementwise rule"),
+            Rule::Letters(_) | Rule::Broadcasts(_) | Rule::Special => unreachable!("not an elementwise rule"),
         };
         ensure!(self.ins.len() == arity && self.outs.len() == 1, "expected {arity} operands and one result");
         let (first, result) = (self.ins[0], self.outs[0]);

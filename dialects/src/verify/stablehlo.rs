@@ -71,7 +71,7 @@ impl Check<'_> {
         Ok(())
     }
 
-    fn axis(&self, key: Key, rank: usize) -> Verdict<usize> {
+    pub(super) fn axis(&self, key: Key, rank: usize) -> Verdict<usize> {
         distinct(key.name(), &[self.op.attrs.int(key)], rank).map(|()| self.op.attrs.int(key) as usize)
     }
 
@@ -199,6 +199,21 @@ impl Check<'_> {
                 );
                 Ok(())
             }
+            HloBatchNormInference | HloBatchNormTraining | HloBatchNormGrad => self.batch_norm(),
+            HloConstantLike => {
+                let ([operand], [result]) = self.exactly()?;
+                self.constant(result.element().into()).and(self.result_is(0, result.element(), operand.dims()))
+            }
+            HloRng => {
+                let ([a, b, shape], [result]) = self.exactly()?;
+                let (element, is_normal) = (result.element(), self.op.attrs.flag(Key::Distribution));
+                ensure!(
+                    element.is_float() || element.is_integer() && !is_normal,
+                    "it cannot draw {element} from this distribution"
+                );
+                self.expect_types("its bounds are", &[a, b], &[scalar_tensor(element); 2])
+                    .and(self.index_list(shape, result.rank()))
+            }
             HloFft => self.fft(),
             HloCholesky | HloTriangularSolve => self.triangular(),
             HloGather | HloDynamicGather => self.gather(),
@@ -215,7 +230,7 @@ impl Check<'_> {
     }
 
     /// Checks that `leading` operands come before the result's shape, which is an operand of `dynamic` alone.
-    fn shape_operand(&self, leading: usize, dynamic: OpKind) -> Verdict {
+    pub(super) fn shape_operand(&self, leading: usize, dynamic: OpKind) -> Verdict {
         let count = leading + usize::from(self.op.kind == dynamic);
         ensure!(self.ins.len() == count && self.outs.len() == 1, "expected {count} operands and one result");
         if self.op.kind == dynamic {
@@ -225,131 +240,23 @@ impl Check<'_> {
         Ok(())
     }
 
-    /// The shape that an op which only moves elements gives.
-    fn moved_dims(&self) -> Verdict<Dims> {
-        use OpKind::*;
-        let (ins, dims, result) = (self.ins, self.ins[0].dims(), self.outs[0]);
-        let rank = dims.len();
-        let operands =
-            |count: usize| if ins.len() == count { Ok(()) } else { Err(format!("expected {count} operands")) };
-        let starts = |starts: &[Type]| {
-            let fits = |ty: &Type| ty.rank() == 0 && ty.element().is_integer() && *ty == starts[0];
-            ensure!(
-                starts.len() == rank && starts.iter().all(fits),
-                "expected {rank} start indices of one integer type"
-            );
-            Ok(())
-        };
-        let fit_within = |sizes: &[i64]| {
-            let fits = |(&size, &dim): (&i64, &i64)| size == DYNAMIC || size >= 0 && (dim == DYNAMIC || size <= dim);
-            ensure!(
-                sizes.len() == rank && sizes.iter().zip(dims).all(fits),
-                "a box of {sizes:?} does not fit in {}",
-                ins[0]
-            );
-            Ok(())
-        };
-        let padding_value =
-            || self.expect_types("its padding value is", &ins[1..2], &[scalar_tensor(ins[0].element())]);
-        Ok(match self.op.kind {
-            HloBroadcastInDim | HloDynamicBroadcastInDim => {
-                self.shape_operand(1, HloDynamicBroadcastInDim)?;
-                let axes = self.per_dimension(Key::BroadcastDimensions, rank, None)?;
-                distinct("broadcast_dimensions", &axes, result.rank())?;
-                let fits = |(&dim, to): (&i64, i64)| dim == 1 || compatible_dims(&[dim], &[to]);
-                ensure!(
-                    dims.iter().zip(pick(result.dims(), &axes)).all(fits),
-                    "each dimension of {} must be 1 or that of {result}",
-                    ins[0]
-                );
-                result.dims().into()
-            }
-            HloBroadcast => {
-                operands(1).map(|()| self.ints(Key::BroadcastSizes).iter().chain(dims).copied().collect())?
-            }
-            HloReshape | HloDynamicReshape => {
-                self.shape_operand(1, HloDynamicReshape)?;
-                ensure!(
-                    ins[0].count().zip(result.count()).is_none_or(|(a, b)| a == b),
-                    "{} and {result} differ in size",
-                    ins[0]
-                );
-                result.dims().into()
-            }
-            HloTranspose => {
-                let axes = operands(1).and(self.per_dimension(Key::Permutation, rank, None))?;
-                distinct("permutation", &axes, rank).map(|()| pick(dims, &axes))?
-            }
-            HloReverse => {
-                operands(1).and(distinct("dimensions", self.ints(Key::Dimensions), rank)).map(|()| dims.into())?
-            }
-            HloSlice => {
-                let [starts, limits, strides] =
-                    [Key::StartIndices, Key::LimitIndices, Key::Strides].map(|key| self.per_dimension(key, rank, None));
-                let (starts, limits, strides) = (starts?, limits?, strides?);
-                operands(1).and(fit_within(&limits))?;
-                ensure!(
-                    (0..rank).all(|d| (0..=limits[d]).contains(&starts[d]) && strides[d] > 0),
-                    "it needs 0 <= start <= limit and 0 < stride"
-                );
-                (0..rank).map(|d| (limits[d] - starts[d] + strides[d] - 1) / strides[d]).collect()
-            }
-            HloRealDynamicSlice => {
-                operands(4)?;
-                ins[1..]
-                    .iter()
-                    .try_for_each(|&ty| self.index_list(ty, rank))
-                    .map(|()| Dims::from_elem(DYNAMIC, rank))?
-            }
-            HloDynamicSlice => {
-                let sizes = self.per_dimension(Key::SliceSizes, rank, None)?;
-                starts(&ins[1..]).and(fit_within(&sizes)).map(|()| sizes)?
-            }
-            HloDynamicUpdateSlice => {
-                ensure!(
-                    ins.len() >= 2 && ins[1].element() == ins[0].element(),
-                    "its update must have the operand's elements"
-                );
-                starts(&ins[2..]).and(fit_within(ins[1].dims())).map(|()| dims.into())?
-            }
-            HloConcatenate => {
-                let axis = self.axis(Key::Dimension, rank)?;
-                let others = |ty: Type| omit(ty.dims(), &[axis as i64]);
-                let fits = |&ty: &Type| {
-                    ty.element() == result.element()
-                        && ty.rank() == rank
-                        && compatible_dims(&others(ty), &others(result))
-                };
-                ensure!(ins.iter().all(fits), "its operands may differ from its result only in dimension {axis}");
-                let mut joined = Dims::from(dims);
-                joined[axis] = ins
-                    .iter()
-                    .map(|ty| ty.dims()[axis])
-                    .fold(0, |sum, dim| if dim == DYNAMIC { dim } else { if_static(sum, |sum| sum + i128::from(dim)) });
-                joined
-            }
-            HloPad => {
-                operands(2).and_then(|()| padding_value())?;
-                let [low, high, interior] = [Key::PaddingLow, Key::PaddingHigh, Key::PaddingInterior]
-                    .map(|key| self.per_dimension(key, rank, None));
-                let (low, high, interior) = (low?, high?, interior?);
-                ensure!(interior.iter().all(|&gap| gap >= 0), "it needs 0 <= interior_padding");
-                (0..rank)
-                    .map(|d| {
-                        if_static(dims[d], |dim| {
-                            dim + i128::from(low[d] + high[d]) + (dim - 1).max(0) * i128::from(interior[d])
-                        })
-                    })
-                    .collect()
-            }
-            _ => {
-                operands(5).and_then(|()| padding_value())?;
-                ins[2..]
-                    .iter()
-                    .try_for_each(|&ty| self.index_list(ty, rank))
-                    .map(|()| Dims::from_elem(DYNAMIC, rank))?
-            }
-        })
+    fn batch_norm(&self) -> Verdict {
+        let (operand, kind) = (*self.ins.first().ok_or("it needs an operand")?, self.op.kind);
+        ensure!(operand.element().is_float(), "it takes floats");
+        let features =
+            Type::tensor(operand.element(), &[operand.dims()[self.axis(Key::FeatureIndex, operand.rank())?]]);
+        let ins =
+            [operand, features, features, features, if kind == OpKind::HloBatchNormGrad { operand } else { features }];
+        self.expect_types(
+            "its operands are",
+            self.ins,
+            &ins[..if kind == OpKind::HloBatchNormTraining { 3 } else { 5 }],
+        )?;
+        self.expect_types(
+            "its results are",
+            self.outs,
+            &ins[..if kind == OpKind::HloBatchNormInference { 1 } else { 3 }],
+        )
     }
 
     fn fft(&self) -> Verdict {

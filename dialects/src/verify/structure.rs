@@ -37,6 +37,7 @@ fn header(function: &Function) -> super::Verdict {
             None => true,
         };
         ensure!(fits, "the initial value is no {ty}");
+        ensure!(ty.is_tensor() || function.attrs.get(Key::Parameter).is_none(), "a parameter must be a tensor");
     } else if !function.is_declaration() {
         let args = function.types(function.entry(function.body).args.iter().copied());
         ensure!(args[..] == signature.inputs, "the entry block takes {}, but the function is {signature}", list(&args));

@@ -2,9 +2,10 @@
 
 use std::io::Write;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use weir_runtime::{Context, Error, Extensions, Loader, Module, Options, Tracer};
+use weir_runtime::{Context, Error, ErrorKind, Extensions, Imports, Loader, Module, Options, Tracer};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Runtime")]
@@ -27,6 +28,9 @@ pub struct RuntimeFlags {
     /// Print each VM instruction to standard error as it runs
     #[arg(long)]
     trace: bool,
+    /// A safetensors file with the weights that the program names
+    #[arg(long, value_name = "FILE")]
+    parameters: Option<PathBuf>,
 }
 
 /// A count of bytes. Every unit is a power of 1024.
@@ -52,7 +56,14 @@ impl RuntimeFlags {
         let print: Tracer = Arc::new(|line| drop(std::io::stderr().write_all(format!("{line}\n").as_bytes())));
         let (threads, fuel, max_memory, trace) =
             (self.threads, self.fuel, self.max_memory, self.trace.then_some(print));
-        Context::with_options(module, Options { threads, fuel, max_memory, trace, ..Options::default() })
+        let mut imports = Imports::default();
+        if let Some(path) = &self.parameters {
+            let file = super::read(path).map_err(|cause| Error::new(ErrorKind::Import, cause))?;
+            imports
+                .define_parameters(module, &file)
+                .map_err(|error| Error::new(ErrorKind::Import, format!("{}: {error}", path.display())))?;
+        }
+        Context::with_options(module, Options { threads, fuel, max_memory, trace, imports, ..Options::default() })
     }
 }
 

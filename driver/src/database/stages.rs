@@ -27,7 +27,7 @@ pub(crate) struct Kernel<'db> {
 pub(crate) struct Unit<'db> {
     pub function: Arc<Function>,
     pub kernels: Vec<Kernel<'db>>,
-    /// The declarations that its custom calls need.
+    /// The declarations that its custom calls need, or what loads its parameter.
     pub imports: Vec<Arc<Function>>,
     /// The items that it names.
     pub references: Vec<Item<'db>>,
@@ -74,27 +74,28 @@ pub(crate) fn flow<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<Unit<'db>, O
     })
 }
 
-#[derive(PartialEq, Eq)]
-pub(crate) enum HostCode {
-    /// The function, then its imports.
-    Functions(Vec<bytecode::Compiled>),
-    Global(Arc<Function>),
+#[derive(Default, PartialEq, Eq)]
+pub(crate) struct HostCode {
+    pub global: Option<Arc<Function>>,
+    /// The item itself, unless it is a global, then what passes added for it.
+    pub functions: Vec<bytecode::Compiled>,
 }
 
 #[salsa::tracked(returns(ref))]
 pub(crate) fn host_code<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<HostCode, Option<Fault>> {
     let unit = flow(db, item).as_ref().map_err(Clone::clone)?;
     let mut context = Context::new(db, item.source(db), None);
-    let mut compiled = Vec::new();
+    let mut code = HostCode::default();
     for function in [&unit.function].into_iter().chain(&unit.imports) {
         let hal = run_level(Level::Hal, function, &mut context)?;
         let vm = run_level(Level::Vm, &hal, &mut context)?;
         if vm.kind.is_global() {
-            return Ok(HostCode::Global(vm));
+            code.global = Some(vm);
+        } else {
+            code.functions.push(bytecode::compile(&vm).map_err(|diagnostic| Fault::new(&vm, diagnostic))?);
         }
-        compiled.push(bytecode::compile(&vm).map_err(|diagnostic| Fault::new(&vm, diagnostic))?);
     }
-    Ok(HostCode::Functions(compiled))
+    Ok(code)
 }
 
 #[salsa::tracked(returns(ref))]

@@ -125,11 +125,7 @@ impl<'a> Translate<'a> for Buffers<'a> {
                 let loaded = self.push(Op::new(OpKind::HalLoad, &[tensor[0], offset]), &[ty]);
                 self.set(op.result(), &loaded);
             }
-            // A global outlives the call, which a borrowed argument does not.
-            OpKind::GlobalStore if source.ty(op.operands[0]).is_tensor() => {
-                let owned = self.own(self.get(op.operands[0]));
-                self.push(Op::new(op.kind, &[owned]).with_attrs(op.attrs.clone()), &[]);
-            }
+
             _ => self.copy(op),
         }
     }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use smallvec::smallvec;
 use weir_dialects::{
-    Attr, DYNAMIC, Dense, Element, Function, IntPredicate, Key, Op, OpKind, Signature, Type, Value, Values,
+    Attr, Builder, DYNAMIC, Dense, Element, Function, FunctionKind, IntPredicate, Key, Op, OpKind, Signature, Type,
+    Value, Values,
 };
 
 use super::Lower;
@@ -50,6 +51,31 @@ pub(super) fn header(function: &Function) -> Function {
     header.signature = convert(&function.signature, |leaf| leaf);
     header.set_signature(convert(&function.signature, abi_type));
     header
+}
+
+/// The declaration of an import. One name may have several signatures; the module keeps only what is before the bar.
+pub(super) fn import(name: &str, signature: Signature) -> Function {
+    header(&Function::new(format!("{name}|{signature}").into(), FunctionKind::Func, signature))
+}
+
+/// The header of an item without a body. If it is a global that names a parameter, also an import that gives the
+/// parameter, and an initializer that stores it.
+pub(super) fn with_parameter(source: &Function, mut header: Function) -> (Function, Vec<Function>) {
+    let Some(name) = source.attrs.text(Key::Parameter) else { return (header, Vec::new()) };
+    header.attrs.remove(Key::Parameter);
+    let import = import(&format!("weir.parameter.{name}"), source.signature.clone());
+    let mut out = Builder::new(Function::new(
+        format!("initializer of {}", source.name).into(),
+        FunctionKind::Initializer,
+        Signature::default(),
+    ));
+    let value = out.value(
+        Op::new(OpKind::Call, &[]).with(Key::Callee, Attr::Symbol(import.name.clone())),
+        header.signature.outputs[0],
+    );
+    out.push(Op::new(OpKind::GlobalStore, &[value]).with(Key::Global, Attr::Symbol(source.name.clone())), &[]);
+    out.effect(OpKind::Return, &[]);
+    (header, vec![import, out.function])
 }
 
 impl<'a> Lower<'a> {

@@ -1,12 +1,10 @@
 //! Custom calls, and the ops that are calls into the runtime's library. What is not lowered here becomes an import.
 
 use smallvec::smallvec;
-use weir_dialects::{
-    Attr, Element, FftType, Function, FunctionKind, Key, Op, OpKind, Signature, Transpose, Type, Value, Values,
-};
+use weir_dialects::{Attr, Element, FftType, Function, Key, Op, OpKind, Signature, Transpose, Type, Value, Values};
 
 use super::Lower;
-use super::boundary::{header, leaves};
+use super::boundary::{import, leaves};
 use super::movement::Padding;
 use super::windows::Windows;
 use crate::emit::Translate;
@@ -69,9 +67,12 @@ impl<'a> Lower<'a> {
             _ if target.starts_with("check.") => self.check_call(op, target),
             "shape_assertion" if ins.first() == Some(&Type::tensor(Element::I1, &[])) && outs.is_empty() => {
                 let holds = self.read(self.get(op.operands[0]), &[]);
+                // The message has a numbered gap for each size, and a module's messages are fixed text.
+                let message = op.attrs.text(Key::ErrorMessage).map_or("a shape assertion failed", |message| message);
                 self.assert(
                     holds,
-                    op.attrs.text(Key::ErrorMessage).map_or("a shape assertion failed", |message| message),
+                    &(0..ins.len())
+                        .fold(message.to_owned(), |message, gap| message.replace(&format!("{{{gap}}}"), "?")),
                 );
                 Ok(Values::new())
             }
@@ -89,11 +90,43 @@ impl<'a> Lower<'a> {
                     } else {
                         self.index(values.dims()[input.rank() - 1])
                     };
-                    let k = self.checked_dim(k);
+
                     Ok(self.largest(op.operands[0], k))
                 }
                 _ => misfit(),
             },
+            "ApproxTopK" | "stablehlo.dynamic_approx_top_k" => {
+                let (count, axis) = (outs.len(), configured(op, "reduction_dim").unwrap_or(-1) as usize);
+                let inputs: Vec<_> = ins
+                    .iter()
+                    .take(count)
+                    .flat_map(|ty| ty.try_element().map(|element| [Type::tensor(element, &[]); 2]))
+                    .flatten()
+                    .collect();
+                let is_operand = |(input, output): (&Type, &Type)| {
+                    input.element() == output.element() && [input.rank(), output.rank()] == [ins[0].rank(); 2]
+                };
+                let fits = all_tensors
+                    && count > 0
+                    && ins.len() >= 2 * count
+                    && axis < ins[0].rank()
+                    && ins.iter().zip(&outs).all(is_operand);
+                let signature = Signature { inputs, outputs: vec![Type::tensor(Element::I1, &[])] };
+                let Some(comparator) = self.called(op).filter(|callee| fits && callee.signature == signature) else {
+                    return misfit();
+                };
+                let k = if is_integers(2 * count, &[]) {
+                    self.index_list(op.operands[2 * count])[0]
+                } else {
+                    self.index(outs[0].dims()[axis])
+                };
+                let sorted = self.sorted_by(
+                    &op.operands[..count],
+                    axis,
+                    super::Combiner { function: &comparator, region: comparator.body },
+                );
+                Ok(self.first(&sorted, axis, k))
+            }
             "stablehlo.dynamic_rng_bit_generator" => match outs[..] {
                 [state, bits]
                     if all_tensors
@@ -103,7 +136,12 @@ impl<'a> Lower<'a> {
                         && !bits.element().is_complex() =>
                 {
                     let dims = self.stated_dims(op, 1);
-                    self.random_bits(op, &dims, bits.element())
+                    self.random_bits(
+                        self.get(op.operands[0]),
+                        op.attrs.keyword(Key::RngAlgorithm),
+                        &dims,
+                        bits.element(),
+                    )
                 }
                 _ => misfit(),
             },
@@ -179,11 +217,16 @@ impl<'a> Lower<'a> {
     }
 
     /// Declares `name` with `signature` and an `i32` for each option, and calls it.
-    fn call_import(&mut self, name: &str, mut signature: Signature, mut args: Values, options: &[i64]) -> Values {
+    pub(super) fn call_import(
+        &mut self,
+        name: &str,
+        mut signature: Signature,
+        mut args: Values,
+        options: &[i64],
+    ) -> Values {
         args.extend(options.iter().map(|&option| self.int(Type::I32, option)));
         signature.inputs.extend(options.iter().map(|_| Type::I32));
-        // One name may be imported with several signatures; the module keeps only what is before the bar.
-        let declaration = header(&Function::new(format!("{name}|{signature}").into(), FunctionKind::Func, signature));
+        let declaration = import(name, signature);
         let call = Op::new(OpKind::Call, &args).with(Key::Callee, Attr::Symbol(declaration.name.clone()));
         let results = self.push(call, &declaration.signature.outputs);
         if !self.imports.iter().any(|known| known.name == declaration.name) {

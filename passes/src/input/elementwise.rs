@@ -1,14 +1,17 @@
 //! Ops that work on each element alone.
 
 use smallvec::smallvec;
-use weir_dialects::{Element, Op, OpKind, Value, Values};
+use weir_dialects::{Attr, Element, Key, Op, OpKind, Rule, Value, Values};
 
 use super::Lower;
 
 impl Lower<'_> {
     /// A map over the operands of `op`, of which those of rank 0 stand for every element.
     fn zip(&mut self, op: &Op, mut body: impl FnMut(&mut Self, &[Values]) -> Values) -> Values {
-        let operands: smallvec::SmallVec<[Values; 3]> = op.operands.iter().map(|&old| self.planes(old)).collect();
+        let mut operands: smallvec::SmallVec<[Values; 3]> = op.operands.iter().map(|&old| self.planes(old)).collect();
+        if let Rule::Broadcasts(_) = op.kind.info().rule {
+            self.broadcast_together(op, &mut operands);
+        }
         let shaped: Values =
             operands.iter().map(|planes| planes[0]).filter(|&tensor| self.ty(tensor).rank() > 0).collect();
         let dims = if shaped.is_empty() { Values::new() } else { self.common_dims(&shaped) };
@@ -28,13 +31,21 @@ impl Lower<'_> {
             }));
         }
         let mut supported = true;
+        let plain = if let Rule::Broadcasts(kind) = op.kind.info().rule { &Op { kind, ..op.clone() } } else { op };
         let planes = self.zip(op, |this, numbers| {
-            this.scalar_op(op, from, to, numbers).unwrap_or_else(|| {
+            this.scalar_op(plain, from, to, numbers).unwrap_or_else(|| {
                 supported = false;
                 numbers[0].clone()
             })
         });
         if supported { Ok(planes) } else { Err(format!("this op is not supported on {from}")) }
+    }
+
+    pub(super) fn constant_like(&mut self, op: &Op) -> Values {
+        let Some(&Attr::Bits(bits)) = op.attrs.get(Key::Value) else { unreachable!("a verified scalar") };
+        let (dims, element) = (self.operand(op, 0).1, self.element(op.result()).signless());
+        let scalar = self.constant(element.into(), bits);
+        smallvec![self.fill(&dims, scalar)]
     }
 
     pub(super) fn map_op(&mut self, op: &Op) -> Values {

@@ -12,6 +12,7 @@ mod elementwise;
 mod formula;
 mod indexing;
 mod movement;
+mod normalization;
 mod products;
 mod random;
 mod reductions;
@@ -23,7 +24,7 @@ mod tensor_ops;
 mod windows;
 
 use rustc_hash::FxHashMap;
-use weir_dialects::{Diagnostic, Element, Function, Op, OpKind, RegionId, Result, Type, Value, Values};
+use weir_dialects::{Diagnostic, Element, Function, Key, Op, OpKind, RegionId, Result, Type, Value, Values};
 
 use crate::emit::{Border, Control, Emit, Translate, Translator, Types, wraps_emit};
 use crate::inline::Callees;
@@ -84,7 +85,7 @@ pub fn to_flow(
     }
     let header = boundary::header(function);
     if function.is_declaration() {
-        return Ok(Some((header, Vec::new())));
+        return Ok(Some(boundary::with_parameter(function, header)));
     }
     let mut lower =
         Lower { hidden: opaque_constants.then(FxHashMap::default), ..Lower::new(function, Emit::new(header), callees) };
@@ -176,6 +177,7 @@ impl<'a> Lower<'a> {
                 | HloFft
                 | HloCholesky
                 | HloTriangularSolve
+                | HloRng
         );
         if self.nesting > 0 && needs_memory {
             return Err("this cannot run inside a region that is applied to each element".into());
@@ -192,6 +194,9 @@ impl<'a> Lower<'a> {
             HloGetTupleElement => self.tuple_member(op),
             HloGetDimensionSize => self.dimension_size(op),
             HloMap => self.map_op(op),
+            HloBatchNormInference | HloBatchNormTraining | HloBatchNormGrad => self.batch_norm(op),
+            HloRng => self.random_numbers(op)?,
+            HloConstantLike => self.constant_like(op),
             HloIota | HloDynamicIota => self.iota(op),
             HloBroadcastInDim | HloDynamicBroadcastInDim | HloBroadcast => self.broadcast(op),
             HloReshape | HloDynamicReshape => self.reshape(op),
@@ -216,7 +221,7 @@ impl<'a> Lower<'a> {
             HloRngBitGenerator => {
                 let ty = source.ty(op.results.get(1));
                 let dims = self.indices(ty.dims());
-                self.random_bits(op, &dims, ty.element())?
+                self.random_bits(self.get(op.operands[0]), op.attrs.keyword(Key::RngAlgorithm), &dims, ty.element())?
             }
             TensorExtract | TensorInsert | TensorFromElements | TensorSplat | TensorEmpty | TensorDim | TensorCast => {
                 self.tensor_op(op)?

@@ -5,7 +5,7 @@ use weir_dialects::{Element, IntPredicate, Key, Op, OpKind, Value, Values};
 
 use super::Lower;
 use super::shapes::{pick, place};
-use crate::emit::Control;
+use crate::emit::{Control, Translate};
 
 /// What [`Lower::padded`] adds along one dimension. `step` is one more than the padding between elements.
 #[derive(Clone, Copy)]
@@ -56,18 +56,39 @@ impl Lower<'_> {
         } else {
             (self.stated_dims(op, 1), op.attrs.ints(Key::BroadcastDimensions).into())
         };
-        let one = self.index(1);
-        for (&from, to) in from.iter().zip(pick(&dims, &axes)) {
+        self.spread(&planes, &dims, &axes)
+    }
+
+    /// Gives all `operands` the shape that they broadcast to.
+    pub(super) fn broadcast_together(&mut self, op: &Op, operands: &mut [Values]) {
+        let (rank, one) = (self.source().ty(op.result()).rank(), self.index(1));
+        let mut dims = Values::from_elem(one, rank);
+        for own in operands.iter().map(|planes| self.dims(planes[0])).collect::<Vec<_>>() {
+            for (&dim, axis) in own.iter().zip(op.broadcast_axes(own.len(), rank)) {
+                let is_unit = self.cmpi(IntPredicate::Eq, dims[axis as usize], one);
+                dims[axis as usize] = self.select(is_unit, dim, dims[axis as usize]);
+            }
+        }
+        for planes in operands {
+            let axes = op.broadcast_axes(self.ty(planes[0]).rank(), rank);
+            *planes = self.spread(planes, &dims, &axes);
+        }
+    }
+
+    /// Repeats `planes`, whose own axes become `axes`, to fill `dims`.
+    fn spread(&mut self, planes: &[Value], dims: &[Value], axes: &[i64]) -> Values {
+        let (from, one) = (self.dims(planes[0]), self.index(1));
+        for (&from, to) in from.iter().zip(pick(dims, axes)) {
             let fits = [one, to].map(|size| self.cmpi(IntPredicate::Eq, from, size));
             let fits = self.op(OpKind::OrI, &fits);
             self.assert(fits, "a dimension of the operand is neither 1 nor that of the result");
         }
-        self.view(&planes, &dims, |this, index| {
+        self.view(planes, dims, |this, index| {
             let source = |(&dim, &axis): (&Value, &i64)| {
                 let (at, last) = (index[axis as usize], this.affine(dim, 1, -1));
                 if dim == dims[axis as usize] { at } else { this.min(at, last) }
             };
-            from.iter().zip(&axes).map(source).collect()
+            from.iter().zip(axes).map(source).collect()
         })
     }
 

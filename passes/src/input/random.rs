@@ -1,18 +1,26 @@
 //! `rng_bit_generator`: the Threefry and Philox generators of Salmon and others, laid out as XLA lays them out.
 
 use smallvec::smallvec;
-use weir_dialects::{Element, IntPredicate, Key, Op, OpKind, RngAlgorithm, Type, Value, Values};
+use weir_dialects::{
+    Distribution, Element, IntPredicate, Key, Op, OpKind, RngAlgorithm, Signature, Type, Value, Values,
+};
 
 use super::Lower;
 use super::elementwise::integer_like;
+use super::formula::Formulas;
+use super::special::erf_inv;
+use crate::emit::Translate;
 
 impl Lower<'_> {
     /// The next state, then random elements of type `element` in a tensor of `dims`.
-    pub(super) fn random_bits(&mut self, op: &Op, dims: &[Value], element: Element) -> Result<Values, String> {
-        let (state, is_threefry) = (
-            self.planes(op.operands[0])[0],
-            op.attrs.keyword::<RngAlgorithm>(Key::RngAlgorithm) == RngAlgorithm::ThreeFry,
-        );
+    pub(super) fn random_bits(
+        &mut self,
+        state: Value,
+        algorithm: RngAlgorithm,
+        dims: &[Value],
+        element: Element,
+    ) -> Result<Values, String> {
+        let is_threefry = algorithm == RngAlgorithm::ThreeFry;
         let (Element::I64, &[length @ (2 | 3)]) = (self.ty(state).element(), self.ty(state).dims()) else {
             return Err("its state must be two or three 64-bit words".into());
         };
@@ -58,6 +66,36 @@ impl Lower<'_> {
         let [key, low, high] = words(self);
         let [low, high] = self.advanced([low, high], used);
         Ok(smallvec![self.tensor_of(&[key, low, high][..length as usize], &[extent]), bits[0]])
+    }
+
+    /// `stablehlo.rng`, from a state that the runtime draws afresh each time.
+    pub(super) fn random_numbers(&mut self, op: &Op) -> Result<Values, String> {
+        let (dims, element, bounds) =
+            (self.stated_dims(op, 2), self.element(op.result()), self.get_all(&op.operands[..2]));
+        let signature = Signature { inputs: Vec::new(), outputs: vec![Type::tensor(Element::U64, &[2])] };
+        let state = self.call_import("weir.entropy", signature, Values::new(), &[])[0];
+        let bits = self.random_bits(state, RngAlgorithm::Philox, &dims, Element::I64)?[1];
+        Ok(self.map(&dims, |this, index| {
+            let (word, bounds) = (this.read(bits, index), this.read_all(&bounds, &[]));
+            if element.is_integer() {
+                let [low, high] = [0, 1].map(|at| this.convert(&[bounds[at]], element, Element::U64));
+                let span = this.arithmetic(OpKind::HloSubtract, Element::U64, &high, &low);
+                let offset = this.arithmetic(OpKind::HloMulhi, Element::U64, &[word], &span);
+                let drawn = this.arithmetic(OpKind::HloAdd, Element::U64, &low, &offset);
+                return this.convert(&drawn, Element::U64, element);
+            }
+            let top = this.with_constant(OpKind::ShRUI, word, 12);
+            let top = this.cast(OpKind::SIToFP, top, Element::F64);
+            let formulas = Formulas::new(this);
+            let [count, a, b] = [top, bounds[0], bounds[1]].map(|value| formulas.real(value, Element::F64));
+            let fraction = (count + 0.5) / (1u64 << 52) as f64;
+            if op.attrs.keyword::<Distribution>(Key::Distribution) == Distribution::Normal {
+                return smallvec![(a + b * std::f64::consts::SQRT_2 * erf_inv(2.0 * fraction - 1.0)).finish(element)];
+            }
+            // Rounding may reach the upper bound, which is outside the interval.
+            let drawn = formulas.real((a + (b - a) * fraction).finish(element), Element::F64);
+            smallvec![a.unless(drawn.lt(b), drawn).finish(element)]
+        }))
     }
 
     /// A 128-bit counter, the low word first, plus `steps`.

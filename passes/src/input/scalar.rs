@@ -167,6 +167,10 @@ impl Lower<'_> {
                 let count = self.op(MinUI, &[b, most]);
                 return Some(self.op(ShRSI, &[a, count]));
             }
+            HloMulhi => {
+                let halves = self.push(Op::new(by_sign(MulSIExtended, MulUIExtended), operands), &[ty; 2]);
+                return Some(halves[1]);
+            }
             HloDivide | HloRemainder => return Some(self.divide(kind == HloDivide, signed, a, b)),
             HloPower => return Some(self.integer_power(signed, a, b)),
             _ => return None,

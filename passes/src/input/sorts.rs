@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 use weir_dialects::{Attr, Element, Key, Op, OpKind, Value, Values};
 
-use super::Lower;
+use super::{Combiner, Lower};
 use crate::emit::{Control, Translate};
 
 impl Lower<'_> {
@@ -27,15 +27,19 @@ impl Lower<'_> {
     pub(super) fn sort(&mut self, op: &Op) -> Values {
         let rank = self.source().ty(op.result()).rank() as i64;
         let axis = op.attrs.int_or(Key::Dimension, -1).rem_euclid(rank) as usize;
-        self.sorted(&self.get_all(&op.operands), axis, |this, mut a, mut b| {
+        self.sorted_by(&op.operands, axis, self.combiner(op))
+    }
+
+    pub(super) fn sorted_by(&mut self, operands: &[Value], axis: usize, comparator: Combiner) -> Values {
+        self.sorted(&self.get_all(operands), axis, |this, mut a, mut b| {
             // The source's region takes both sides of each operand in turn.
             let mut args = Values::new();
-            for &operand in &op.operands {
+            for &operand in operands {
                 let count = this.parts(operand).len();
                 args.extend(a[..count].iter().chain(&b[..count]).copied());
                 (a, b) = (&a[count..], &b[count..]);
             }
-            this.apply_to_scalars(op.regions[0], &args)[0]
+            this.combine(comparator, &args, &[])[0]
         })
     }
 
@@ -46,14 +50,21 @@ impl Lower<'_> {
 
     pub(super) fn largest(&mut self, old: Value, k: Value) -> Values {
         let (values, element) = (self.get(old), self.element(old));
-        let mut dims = self.dims(values);
+        let dims = self.dims(values);
         let axis = dims.len() - 1;
-        self.require_ordered(&[k, dims[axis]], "k is larger than the last dimension");
+
         let positions = self.map(&dims, |this, index| smallvec![this.resize(index[axis], Element::I32, true)])[0];
         let sorted = self.sorted(&[values, positions], axis, |this, a, b| {
             this.compare(weir_dialects::Direction::Gt, true, element, a[0], b[0])
         });
+        self.first(&sorted, axis, k)
+    }
+
+    /// The first `k` elements along `axis`.
+    pub(super) fn first(&mut self, sorted: &[Value], axis: usize, k: Value) -> Values {
+        let (mut dims, k) = (self.dims(sorted[0]), self.checked_dim(k));
+        self.require_ordered(&[k, dims[axis]], "k is larger than the dimension");
         dims[axis] = k;
-        self.view(&sorted, &dims, |_, index| index.into())
+        self.view(sorted, &dims, |_, index| index.into())
     }
 }

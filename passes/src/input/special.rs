@@ -120,7 +120,7 @@ pub(super) fn special_op(emit: &mut Emit, kind: OpKind, operands: &[Value]) -> O
     Some(result.finish(element))
 }
 
-fn erf_inv<'f, 'e>(x: Real<'f, 'e>) -> Real<'f, 'e> {
+pub(super) fn erf_inv<'f, 'e>(x: Real<'f, 'e>) -> Real<'f, 'e> {
     let size = x.abs();
     let depth = -((1.0 - size) * (1.0 + size)).log();
     let mut root = size * ERF_INV_TAIL.at(depth.sqrt()).unless(depth.lt(ERF_INV_CENTRE.to), ERF_INV_CENTRE.at(depth));

@@ -9,7 +9,7 @@ use weir_dialects::{Element, Op, OpKind, Type, Value};
 
 use super::Schedule;
 use super::nest::Stepping;
-use super::strides::{Axis, Strides, useful_lanes};
+use super::strides::{Axis, Strides, typical_count, useful_lanes};
 use super::tiles::Tiles;
 use super::transpose::loads_run_along;
 use crate::emit::{Control, Translate};
@@ -70,7 +70,7 @@ impl<'a> Schedule<'a> {
         let best = (0..axes.len())
             .filter(|&at| only(0, &axes[at]) || only(1, &axes[at]))
             .max_by(|a, b| merit(a).total_cmp(&merit(b)));
-        let terms: i64 = reduced.iter().map(Axis::typical_size).product();
+        let terms = typical_count(&reduced);
         let Some(at) = best.filter(|at| merit(at) >= 2.0f64.min(f64::from(lanes) / 2.0) && terms > 1) else {
             return false;
         };
@@ -78,10 +78,10 @@ impl<'a> Schedule<'a> {
         let (mut others, side) = (axes.to_vec(), usize::from(only(1, &axes[at])));
         let columns = others.remove(at);
         let (rows, outer): (Vec<_>, Vec<_>) = others.into_iter().partition(|axis| only(1 - side, axis));
-        let size = [rows.iter().map(Axis::typical_size).product(), columns.typical_size()];
-        let streams = rows.is_empty();
+        let size = [typical_count(&rows), columns.typical_size()];
+        let (streams, bytes) = (rows.is_empty(), size[1].saturating_mul(terms * element.bytes() as i64));
         if streams {
-            let is_large = size[1] * terms * element.bytes() as i64 >= STREAMED_BYTES && reduced.len() == 1;
+            let is_large = bytes >= STREAMED_BYTES && reduced.len() == 1;
             if !is_large || self.best_axis(nest, strides, axes, lanes).is_none_or(|best| best.0 != at) {
                 return false;
             }
@@ -94,7 +94,7 @@ impl<'a> Schedule<'a> {
         let lies_along_terms = !along_columns
             && last.typical_size() >= lanes.into()
             && loads_run_along(packed.ops.iter().copied(), &Strides::new(source, op), last);
-        let is_far = along_columns && self.machine.prefetches && size[1] * terms * element.bytes() as i64 >= FAR_BYTES;
+        let is_far = along_columns && self.machine.prefetches && bytes >= FAR_BYTES;
         let product = Product {
             nest,
             element,

@@ -6,6 +6,7 @@ use super::Schedule;
 use super::contract::Product;
 use super::lanes::Lanes;
 use super::product::Block;
+use super::strides::typical_count;
 use super::tiles::ceil;
 use crate::emit::{Control, Translate};
 
@@ -112,7 +113,7 @@ impl<'a> Schedule<'a> {
         extents: &[Value],
     ) {
         let (tiles, depth) = (&product.tiles, self.product(extents));
-        let height: i64 = product.rows.iter().map(|axis| axis.typical_size()).product();
+        let height = typical_count(&product.rows);
         let (ahead, across) = if tiles.kept_tiles.is_some() {
             (tiles.cut_length, 0)
         } else {

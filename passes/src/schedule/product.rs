@@ -4,7 +4,7 @@ use weir_dialects::{IntPredicate, OpKind, Type, Value, Values};
 
 use super::Schedule;
 use super::contract::Product;
-use super::strides::Axis;
+use super::strides::typical_count;
 use crate::emit::{Control, Range};
 
 const UNROLLED_TERMS: i64 = 4;
@@ -66,9 +66,8 @@ impl<'a> Schedule<'a> {
     /// Divides the parts between panels and rows. Each part that takes rows packs their panels for itself.
     fn grid(&mut self, product: &Product, all_panels: Value, share: Option<[Value; 2]>) -> [Option<[Value; 2]>; 2] {
         let Some([part, parts]) = share else { return [None; 2] };
-        let [height, batches] =
-            [&product.rows, &product.outer].map(|axes| axes.iter().map(Axis::typical_size).product::<i64>());
-        if height >= 2 * batches * product.columns.typical_size() {
+        let [height, batches] = [&product.rows, &product.outer].map(|axes| typical_count(axes));
+        if height / 2 / batches >= product.columns.typical_size() {
             return [None, share];
         }
         let across = self.at_least(all_panels, 1);

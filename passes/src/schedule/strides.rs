@@ -138,7 +138,7 @@ impl<'a> Strides<'a> {
                 continue;
             }
             if let Some(outer) = axes.pop_if(continues) {
-                axis.size = axis.size.zip(outer.size).map(|(inner, outer)| inner * outer);
+                axis.size = axis.size.zip(outer.size).map(|(inner, outer)| inner.saturating_mul(outer));
                 axis.factors.extend(outer.factors);
             }
             axes.push(axis);
@@ -177,4 +177,9 @@ impl<'a> Strides<'a> {
 pub(super) fn useful_lanes(axis: &Axis, lanes: u32) -> f64 {
     let size = axis.typical_size().max(1);
     size as f64 / (size as u64).div_ceil(lanes.into()) as f64
+}
+
+/// The typical number of indices of `axes`, cut off far above any threshold.
+pub(super) fn typical_count(axes: &[Axis]) -> i64 {
+    axes.iter().map(Axis::typical_size).fold(1, i64::saturating_mul).min(1 << 48)
 }

@@ -61,7 +61,7 @@ impl Tiles {
         let columns = registers * lanes;
 
         let (mut cut, mut inner, deepest) = (reduced.len() - 1, 1, DEEPEST_BYTES / bytes);
-        while let Some(size) = reduced[cut].size.filter(|size| cut > 0 && inner * size <= deepest) {
+        while let Some(size) = reduced[cut].size.filter(|size| cut > 0 && *size <= deepest / inner) {
             (cut, inner) = (cut - 1, inner * size);
         }
         let cut_length =

@@ -94,7 +94,15 @@ impl<'a> Image<'a> {
 
     /// Reads a file, checking every byte against a checksum. Code and constants borrow from `bytes`.
     pub fn read(bytes: &'a [u8]) -> Result<Image<'a>> {
-        let sections = read_sections(bytes)?;
+        Image::from_sections(read_sections(bytes, None)?)
+    }
+
+    /// As [`Image::read`], but touches no byte of the constants, and so leaves their checksum unchecked.
+    pub fn read_leaving_constants(bytes: &'a [u8]) -> Result<Image<'a>> {
+        Image::from_sections(read_sections(bytes, Some(CONSTANT_DATA))?)
+    }
+
+    fn from_sections(sections: Vec<(u32, &'a [u8])>) -> Result<Image<'a>> {
         let needed = |kind: &u32| !(EXTENSIONS..=CONSTANT_DATA).contains(kind) && kind & OPTIONAL == 0;
         if let Some(kind) = sections.iter().map(|section| section.0).find(needed) {
             return fail(format!("this runtime does not know {}, which the module needs", section_name(kind)));
@@ -131,7 +139,7 @@ fn parse<'a, T: Wire<'a>>(sections: &[(u32, &'a [u8])], kind: u32) -> Result<T> 
 }
 
 /// The kind and the bytes of each section. They follow one another with only zeros between, to the end of the file.
-fn read_sections(bytes: &[u8]) -> Result<Vec<(u32, &[u8])>> {
+fn read_sections(bytes: &[u8], unchecked: Option<u32>) -> Result<Vec<(u32, &[u8])>> {
     if !bytes.starts_with(&MAGIC) {
         return fail("not a Weir module: it does not start with the magic number");
     }
@@ -162,7 +170,7 @@ fn read_sections(bytes: &[u8]) -> Result<Vec<(u32, &[u8])>> {
         if bytes.get(end..offset) != Some(padding(end)) {
             return fail(format!("the module is damaged: the padding at byte {end} is wrong"));
         }
-        if crc32fast::hash(section) != checksum {
+        if unchecked != Some(kind) && crc32fast::hash(section) != checksum {
             let name = section_name(kind);
             return fail(format!("the module is damaged: the checksum of {name}, at byte {offset}, is wrong"));
         }

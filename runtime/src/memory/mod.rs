@@ -4,11 +4,13 @@
 
 mod block;
 mod list;
+mod mapping;
 mod object;
 mod pool;
 
 pub(crate) use block::{Block, physical_memory};
 pub(crate) use list::{Item, List};
+pub use mapping::{MappedText, Mapping};
 pub(crate) use object::{Object, Ref};
 pub(crate) use pool::Pool;
 

@@ -86,6 +86,11 @@ impl Object {
         Ok(Object::new(self.range(offset, bytes, writable)?, bytes as usize, writable, owner))
     }
 
+    /// A read-only buffer of the whole file.
+    pub fn from_mapping(mapping: Arc<super::Mapping>) -> Ref {
+        Object::new(mapping.as_ptr(), mapping.len(), false, Owner::Other { _owner: Box::new(mapping) })
+    }
+
     pub fn new_list(pool: &Arc<Pool>) -> Ref {
         Object::new(std::ptr::dangling(), 0, false, Owner::List(Mutex::new(List::new(pool))))
     }

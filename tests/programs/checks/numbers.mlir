@@ -137,3 +137,51 @@ func.func @integer_division_gives_what_xla_gives() {
   check.expect_eq_const %remainder, dense<[7, 0, -1]> : tensor<3xi8>
   return
 }
+
+func.func @chlo_broadcasts_as_numpy_does() {
+  %column = stablehlo.constant dense<[[1], [2]]> : tensor<2x1xi32>
+  %row = stablehlo.constant dense<[10, 20, 30]> : tensor<3xi32>
+  %sum = chlo.broadcast_add %column, %row : (tensor<2x1xi32>, tensor<3xi32>) -> tensor<2x3xi32>
+  check.expect_eq_const %sum, dense<[[11, 21, 31], [12, 22, 32]]> : tensor<2x3xi32>
+  %limits = stablehlo.constant dense<[21, 12]> : tensor<2xi32>
+  %below = chlo.broadcast_compare %sum, %limits {
+    broadcast_dimensions = array<i64: 0>, comparison_direction = #chlo<comparison_direction LT>
+  } : (tensor<2x3xi32>, tensor<2xi32>) -> tensor<2x3xi1>
+  check.expect_eq_const %below, dense<[[true, false, false], [false, false, false]]> : tensor<2x3xi1>
+  %large = "chlo.constant_like"(%row) {value = -1073741824 : i32} : (tensor<3xi32>) -> tensor<3xi32>
+  %high = chlo.mulhi %row, %large : tensor<3xi32>, tensor<3xi32> -> tensor<3xi32>
+  check.expect_eq_const %high, dense<[-3, -5, -8]> : tensor<3xi32>
+  return
+}
+
+func.func @batch_norm_and_its_gradient() {
+  %x = stablehlo.constant dense<[[1.0, 0.0], [3.0, 8.0]]> : tensor<2x2xf32>
+  %scale = stablehlo.constant dense<[2.0, 1.0]> : tensor<2xf32>
+  %y:3 = "stablehlo.batch_norm_training"(%x, %scale, %scale) {epsilon = 0.0 : f32, feature_index = 1 : i64}
+      : (tensor<2x2xf32>, tensor<2xf32>, tensor<2xf32>) -> (tensor<2x2xf32>, tensor<2xf32>, tensor<2xf32>)
+  check.expect_eq_const %y#0, dense<[[0.0, 0.0], [4.0, 2.0]]> : tensor<2x2xf32>
+  check.expect_eq_const %y#2, dense<[1.0, 16.0]> : tensor<2xf32>
+  %g:3 = "stablehlo.batch_norm_grad"(%x, %scale, %y#1, %y#2, %x) {epsilon = 3.0 : f32, feature_index = 1 : i64}
+      : (tensor<2x2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<2x2xf32>)
+      -> (tensor<2x2xf32>, tensor<2xf32>, tensor<2xf32>)
+  check.expect_almost_eq_const %g#0, dense<[[-0.75, -0.14489], [0.75, 0.14489]]> : tensor<2x2xf32>
+  check.expect_almost_eq_const %g#1, dense<[1.0, 7.3413]> : tensor<2xf32>
+  check.expect_eq_const %g#2, dense<[4.0, 8.0]> : tensor<2xf32>
+  return
+}
+
+// The sum has a standard deviation of about 200.
+func.func @random_numbers_have_their_mean() {
+  %shape = stablehlo.constant dense<[10000]> : tensor<1xi64>
+  %a = stablehlo.constant dense<1.0> : tensor<f32>
+  %b = stablehlo.constant dense<2.0> : tensor<f32>
+  %uniform = stablehlo.rng %a, %b, %shape, distribution = UNIFORM
+      : (tensor<f32>, tensor<f32>, tensor<1xi64>) -> tensor<10000xf32>
+  %normal = stablehlo.rng %a, %b, %shape, distribution = NORMAL
+      : (tensor<f32>, tensor<f32>, tensor<1xi64>) -> tensor<10000xf32>
+  %both = stablehlo.add %uniform, %normal : tensor<10000xf32>
+  %sum = stablehlo.reduce(%both init: %a) applies stablehlo.add across dimensions = [0]
+      : (tensor<10000xf32>, tensor<f32>) -> tensor<f32>
+  check.expect_almost_eq_const %sum, dense<25000.0> : tensor<f32>, tolerance = 2000.0
+  return
+}

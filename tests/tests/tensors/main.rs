@@ -3,9 +3,11 @@
 mod diagnostics;
 mod generator;
 mod levels;
+mod manual;
 mod oracle;
 mod programs;
 mod random;
+mod weights;
 
 use weir::pipeline::{Level, PASSES};
 use weir::{Compiler, Options};
