@@ -1,17 +1,21 @@
 //! Fusion: substitutes the body of a map for each read of it.
 
-use weir_dialects::{Definition, Function, Op, OpKind, Value, Values};
+use rustc_hash::FxHashSet;
+use weir_dialects::{Definition, Effect, Function, Op, OpKind, Value, Values};
 
-use super::plan::plan;
+use super::plan::{Plan, plan};
 use crate::emit::{Border, Control, Emit, Translate, Translator, wraps_emit};
 
 struct Fuse<'a> {
     emit: Emit,
     from: Translator<'a>,
-    inlined: Vec<bool>,
+    plan: Plan<'a>,
 }
 
 wraps_emit!(Fuse);
+
+/// The longest chain of ops that moves ahead of an update with a map.
+const FURTHEST_BACK: usize = 12;
 
 /// `None` if `function` has no tensor work. Unless it is to `optimize`, only maps inside other stages are substituted.
 pub fn fuse(function: &Function, optimize: bool) -> Option<Function> {
@@ -19,7 +23,7 @@ pub fn fuse(function: &Function, optimize: bool) -> Option<Function> {
         return None;
     }
     let mut fuse =
-        Fuse { emit: Emit::new(function.header()), from: Translator::new(function), inlined: plan(function, optimize) };
+        Fuse { emit: Emit::new(function.header()), from: Translator::new(function), plan: plan(function, optimize) };
     let args = fuse.args();
     fuse.set_each(function.entry(function.body).args.iter().copied(), &args);
     fuse.translate_body();
@@ -38,7 +42,16 @@ impl<'a> Translate<'a> for Fuse<'a> {
     fn translate(&mut self, op: &'a Op) {
         match op.kind {
             OpKind::Map if self.inlined_map(op.result()).is_some() => {}
+            OpKind::Map if !self.parts(op.result()).is_empty() => {}
             OpKind::Map => self.materialize(op),
+            OpKind::Update => {
+                for map in self.plan.early.remove(&op.result()).unwrap_or_default() {
+                    if self.make_inputs(map, FURTHEST_BACK) {
+                        self.translate_ops([map].into_iter());
+                    }
+                }
+                self.copy(op);
+            }
             OpKind::TensorExtract if let Some(map) = self.inlined_map(op.operands[0]) => {
                 let element = self.element(map, op.operands[0], &self.get_all(&op.operands[1..]));
                 self.set(op.result(), &[element]);
@@ -52,9 +65,41 @@ impl<'a> Fuse<'a> {
     fn inlined_map(&self, tensor: Value) -> Option<&'a Op> {
         let source = self.source();
         match source.definition(tensor) {
-            Definition::Result(op) if self.inlined[op.index()] => Some(&source[op]),
+            Definition::Result(op) if self.plan.inlined[op.index()] => Some(&source[op]),
             _ => None,
         }
+    }
+
+    /// Builds, ahead of their turn, the host's scalars that `op` needs. False if it needs something that cannot move.
+    fn make_inputs(&mut self, op: &'a Op, depth: usize) -> bool {
+        let (source, mut used, mut own) = (self.source(), op.operands.to_vec(), FxHashSet::default());
+        for &region in &op.regions {
+            own.extend(source.entry(region).args.iter().copied());
+            source.walk(region, &mut |op| {
+                used.extend(op.uses().filter(|value| !own.contains(value)));
+                own.extend(
+                    op.results
+                        .iter()
+                        .chain(op.regions.iter().flat_map(|&nested| source.entry(nested).args.iter().copied())),
+                );
+            });
+        }
+        used.into_iter().all(|value| {
+            let Some(producer) = source.producer(value).filter(|_| self.parts(value).is_empty()) else { return true };
+            let divides_safely = producer
+                .operands
+                .last()
+                .and_then(|&divisor| source.constant_int(divisor))
+                .is_some_and(|divisor| divisor > 0);
+            let is_scalar = producer.kind == OpKind::Constant
+                || producer.kind.is_elementwise() && (producer.kind.effect() == Effect::Pure || divides_safely);
+            let moves =
+                (is_scalar || self.inlined_map(value).is_some()) && depth > 0 && self.make_inputs(producer, depth - 1);
+            if moves {
+                self.translate_ops([producer].into_iter());
+            }
+            moves
+        })
     }
 
     fn element(&mut self, map: &'a Op, tensor: Value, index: &[Value]) -> Value {

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 use weir_dialects::{Definition, Function, Op, OpId, OpKind, RegionId, Value};
 
@@ -52,25 +52,32 @@ struct Planner<'a> {
     stage_of: Vec<Option<usize>>,
     /// For each tensor, the place in `stages` of an update that would rather overwrite it than copy it.
     overwritten_at: Vec<Option<usize>>,
-    inlined: Vec<bool>,
+    plan: Plan<'a>,
 }
 
-/// For each op, whether it is a map that is substituted. Maps inside a stage always are.
-pub(super) fn plan(function: &Function, optimize: bool) -> Vec<bool> {
+pub(super) struct Plan<'a> {
+    /// For each op, whether it is a map that is substituted. Maps inside a stage always are.
+    pub inlined: Vec<bool>,
+    /// For the first result of an update, the small maps that come after it and read what it overwrites. Made before
+    /// it, they let it work in place.
+    pub early: FxHashMap<Value, Vec<&'a Op>>,
+}
+
+pub(super) fn plan(function: &Function, optimize: bool) -> Plan<'_> {
     let ops = function.op_count();
     let mut planner = Planner {
         function,
         stages: Vec::new(),
         stage_of: vec![None; ops],
         overwritten_at: vec![None; function.value_count()],
-        inlined: vec![false; ops],
+        plan: Plan { inlined: vec![false; ops], early: FxHashMap::default() },
     };
     planner.collect(function.body, 1.0);
     if optimize {
         planner.add_chain_costs();
         planner.decide();
     }
-    planner.inlined
+    planner.plan
 }
 
 impl<'a> Planner<'a> {
@@ -82,6 +89,8 @@ impl<'a> Planner<'a> {
         let function = self.function;
         for (position, block) in function.block_order(region).into_iter().enumerate() {
             let trips = if position > 0 { trips * TYPICAL_TRIPS } else { trips };
+            // Nothing moves back past an op that may check its bounds.
+            let mut movable_from = self.stages.len();
             for &id in &function[block].ops {
                 let op = &function[id];
                 op.uses()
@@ -91,10 +100,14 @@ impl<'a> Planner<'a> {
                     .for_each(|stage| self.stages[stage].needs_memory = true);
                 if is_stage(op) {
                     self.add_stage(id, trips);
+                    self.note_late_reads(movable_from);
                 } else {
                     let trips =
                         if matches!(op.kind, OpKind::For | OpKind::While) { trips * TYPICAL_TRIPS } else { trips };
                     op.regions.iter().for_each(|&nested| self.collect(nested, trips));
+                    if op.kind == OpKind::Assert || !op.regions.is_empty() {
+                        movable_from = self.stages.len();
+                    }
                 }
             }
         }
@@ -107,7 +120,7 @@ impl<'a> Planner<'a> {
                 if let (OpKind::Map, Some(Definition::Result(nested))) =
                     (nested.kind, nested.results.iter().next().map(|value| function.definition(value)))
                 {
-                    self.inlined[nested.index()] = true;
+                    self.plan.inlined[nested.index()] = true;
                 }
             });
         }
@@ -133,6 +146,19 @@ impl<'a> Planner<'a> {
             chain_reads_memory: false,
             sites,
         });
+    }
+
+    fn note_late_reads(&mut self, movable_from: usize) {
+        let at = self.stages.len() - 1;
+        let update = |tensor: Value| {
+            let whole = self.function.ty(tensor).count().map_or(f64::INFINITY, |count| count as f64);
+            self.overwritten_at[tensor.index()].filter(|&update| update >= movable_from && 2.0 * self.size(at) <= whole)
+        };
+        let first = self.stages[at].summary.reads.iter().filter_map(|read| update(read.tensor)).min();
+        if let Some(update) = first.filter(|_| self.stages[at].op.kind == OpKind::Map) {
+            self.stages[at].needs_memory = true;
+            self.plan.early.entry(self.stages[update].op.result()).or_default().push(self.stages[at].op);
+        }
     }
 
     fn producers(&self, summary: &Summary) -> SmallVec<[usize; 4]> {
@@ -170,7 +196,7 @@ impl<'a> Planner<'a> {
         for at in (0..self.stages.len()).rev() {
             let mut sites = std::mem::take(&mut self.stages[at].sites);
             if self.should_inline(at, &sites, &root_weights) {
-                self.inlined[self.stages[at].id.index()] = true;
+                self.plan.inlined[self.stages[at].id.index()] = true;
                 sites.iter().for_each(|site| {
                     root_weights[site.root] = root_weights[site.root].max(self.stages[at].summary.weight)
                 });

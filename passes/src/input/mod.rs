@@ -276,8 +276,10 @@ impl<'a> Lower<'a> {
     }
 
     fn read(&mut self, tensor: Value, index: &[Value]) -> Value {
-        let position = index.iter().try_fold(0, |sum, &at| Some(sum + self.constant_int(at)?));
-        let known = self.elements.get(&tensor).zip(position).and_then(|(elements, at)| elements.get(at as usize));
+        let step =
+            |position: i64, (&at, &dim): (&Value, &i64)| position.checked_mul(dim)?.checked_add(self.constant_int(at)?);
+        let position = || index.iter().zip(self.ty(tensor).dims()).try_fold(0, step);
+        let known = self.elements.get(&tensor).and_then(|elements| elements.get(position()? as usize));
         known.copied().unwrap_or_else(|| self.extract(tensor, index))
     }
 

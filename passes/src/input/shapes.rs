@@ -10,11 +10,12 @@ pub(super) fn is_host_integer(element: Element) -> bool {
     matches!(element.signless(), Element::I1 | Element::I32 | Element::I64 | Element::Index)
 }
 
+/// A scalar, or a list with an entry or a pair for each dimension.
 pub(super) fn is_shape_like(ty: Type) -> bool {
     ty.is_tensor()
         && is_host_integer(ty.element())
-        && ty.rank() <= 1
-        && ty.count().is_some_and(|count| count <= limits::RANK as i64)
+        && (ty.rank() <= 1 || ty.dims()[1..] == [2])
+        && ty.count().is_some_and(|count| count <= 2 * limits::RANK as i64)
 }
 
 impl<'a> Lower<'a> {
@@ -34,12 +35,10 @@ impl<'a> Lower<'a> {
         extents: &[Value],
         body: &mut impl FnMut(&mut Self, &[Value]) -> Values,
     ) -> Option<Value> {
-        let count = extents
-            .first()
-            .map_or(Some(1), |&extent| self.constant_int(extent))
-            .filter(|&count| self.on_host && count > 0)?;
+        let count = self.on_host.then(|| self.static_count(extents))?.filter(|&count| count > 0)?;
         let element = |position| {
-            let index = self.indices(&[position][..extents.len()]);
+            let position = self.index(position);
+            let index = self.unflatten(position, extents);
             body(self, &index)[0]
         };
         let scalars: Values = (0..count).map(element).collect();
@@ -64,9 +63,7 @@ impl<'a> Lower<'a> {
         });
         let ty = self.tensor_type(element, extents);
         let tensor = self.push(Op::new(OpKind::Map, extents).with_regions(&[region]), &[ty])[0];
-        if extents.len() <= 1 {
-            self.elements.insert(tensor, scalars.into());
-        }
+        self.elements.insert(tensor, scalars.into());
         tensor
     }
 

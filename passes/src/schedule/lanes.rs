@@ -126,6 +126,12 @@ impl<'a> Schedule<'a> {
             OpKind::IndexCast | OpKind::IndexCastUI => {
                 self.resize(operands[0], ty.element(), op.kind == OpKind::IndexCast)
             }
+            kind if op.results.len() > 1 => {
+                let types: Vec<_> =
+                    op.results.iter().map(|result| ty.with_element(source.ty(result).element())).collect();
+                let results = self.push(Op::new(kind, &operands), &types);
+                return self.set_each(op.results.iter(), &results);
+            }
             kind => self.pure(Op::new(kind, &operands).with_attrs(op.attrs.clone()), ty),
         };
         self.set(result, &[value]);

@@ -44,3 +44,15 @@ fn a_wrong_value_fails_each_kind_of_check() {
         assert!(error.to_string().contains("check failed"), "{error}");
     }
 }
+
+#[test]
+fn updates_in_a_loop_need_no_second_tensor() {
+    let bytes = crate::compile(
+        include_str!("../../programs/in_place.mlir"),
+        &Options { device: Device::Vm, ..Options::default() },
+    );
+    let limits = weir_runtime::Options { max_memory: Some(6_000_000), ..Default::default() };
+    let mut context =
+        weir_runtime::Context::with_options(&weir_runtime::Module::load(&bytes).unwrap(), limits).unwrap();
+    assert_eq!(context.call("main", &[]).unwrap()[0].as_slice::<i32>().unwrap(), [-1, 0]);
+}
