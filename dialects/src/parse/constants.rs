@@ -108,8 +108,9 @@ impl Parser<'_> {
         let start = self.here();
         let digits = self.raw_string()?.strip_prefix("0x").and_then(|digits| digits.get(2 * skipped..));
         let mut bytes = vec![0; digits.map_or(0, |digits| digits.len() / 2)];
-        match digits.map(|digits| hex::decode_to_slice(digits, &mut bytes)) {
-            Some(Ok(())) => Ok(bytes),
+        match digits.map(|digits| hex::decode_to_slice(digits, &mut bytes).ok().filter(|()| !digits.starts_with("0x")))
+        {
+            Some(Some(())) => Ok(bytes),
             _ => self.error(start..start + 1, "expected `0x` and pairs of hexadecimal digits in this string"),
         }
     }

@@ -62,6 +62,8 @@ pub(crate) struct Emit {
     pub loc: Loc,
     scopes: Vec<Scope>,
     known: FxHashMap<Expression, Value>,
+    /// A quicker way to the part of `known` that is asked for most. Constants never leave it.
+    constants: FxHashMap<(Type, u64), Value>,
     facts: Vec<Facts>,
 }
 
@@ -77,7 +79,14 @@ impl Emit {
     pub fn new(header: Function) -> Emit {
         let Builder { function, block, loc } = Builder::new(header);
         let scopes = vec![Scope { block, pure_floor: 0, read_floor: 0, expressions: Vec::new() }];
-        let mut emit = Emit { function, loc, scopes, known: FxHashMap::default(), facts: Vec::new() };
+        let mut emit = Emit {
+            function,
+            loc,
+            scopes,
+            known: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            facts: Vec::new(),
+        };
         emit.note_new_values(0);
         emit
     }
@@ -249,7 +258,12 @@ impl Emit {
     }
 
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        self.shared(Op::constant(ty, bits), ty)
+        if let Some(&known) = self.constants.get(&(ty, bits)) {
+            return known;
+        }
+        let value = self.shared(Op::constant(ty, bits), ty);
+        self.constants.insert((ty, bits), value);
+        value
     }
 
     pub fn int(&mut self, ty: Type, value: i64) -> Value {
@@ -312,6 +326,10 @@ impl Emit {
     pub fn dims(&mut self, tensor: Value) -> Values {
         let axes = 0..self.ty(tensor).rank() as i64;
         let dim = |axis| {
+            let size = self.ty(tensor).dims()[axis as usize];
+            if size != weir_dialects::DYNAMIC {
+                return self.index(size);
+            }
             let axis = self.index(axis);
             self.op(OpKind::TensorDim, &[tensor, axis])
         };
