@@ -21,7 +21,10 @@ use crate::places::{Fault, Places, kernel_loc, origins};
 static THREADS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
     let threads =
         rayon::ThreadPoolBuilder::new().stack_size(256 << 20).thread_name(|number| format!("weir-compile-{number}"));
-    threads.build().expect("threads to compile on")
+    let threads = threads.build().expect("threads to compile on");
+    // The encoder builds its tables while the first text is parsed.
+    threads.spawn(weir_targets::x86::warm_up);
+    threads
 });
 
 /// Runs `work` on one of the compiler's threads, with its own handle on the database.

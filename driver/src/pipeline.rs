@@ -104,10 +104,10 @@ pub static PASSES: &[Pass] = &[
         level: Level::Flow,
         summary: "Replaces calls to small functions and to tensor code with their bodies",
         run: |function, context| {
-            if !context.optimize() {
-                return Ok(None);
-            }
-            inline::inline(function, &|name| inlinable_named(context.db, context.source, name))
+            // A kernel cannot call, so tensor code is inlined at every level.
+            let is_wanted =
+                |callee: &Arc<Function>| context.optimize() || callee.signature.outputs.iter().any(|ty| ty.is_tensor());
+            inline::inline(function, &|name| inlinable_named(context.db, context.source, name).filter(is_wanted))
         },
     },
     Pass {

@@ -75,7 +75,7 @@ impl<'f, 'e> Real<'f, 'e> {
         abs AbsF sqrt Sqrt cbrt Cbrt floor Floor round RoundEven exp Exp expm1 ExpM1 log Log log1p Log1p
         sin Sin cos Cos tan Tan sinh Sinh cosh Cosh asinh Asinh erf Erf erfc Erfc;
         max MaximumF min MinimumF atan2 Atan2 pow PowF copysign CopySign;
-        lt Olt le Ole gt Ogt eq Oeq ne Une unordered Uno
+        lt Olt le Ole gt Ogt ge Oge eq Oeq ne Une unordered Uno
     }
 
     pub fn element(self) -> Element {

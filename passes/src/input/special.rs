@@ -54,6 +54,33 @@ const LGAMMA: Fit = Fit { from: -0.5, to: 0.5, terms: &[
     0.0025726010534730713, -0.016838075263299536, 0.1612335167120566, 0.42278433509846713,
 ] };
 
+/// Of `lgamma(1 + x) / x`.
+#[rustfmt::skip]
+const LGAMMA_ONE: Fit = Fit { from: -0.5, to: 0.5, terms: &[
+    4.3435418361165637e-10, -8.950101417557099e-10, -1.4117178809550816e-09, 2.901580460903526e-09,
+    5.0263289416346195e-09, -1.0369093248289851e-08, -6.43695866612875e-10, 1.179060537396483e-09,
+    2.7166352031228983e-08, -5.671275187205212e-08, 9.159251884407592e-08, -1.930073007583108e-07,
+    4.257058880666239e-07, -9.013866487844909e-07, 1.9067327863009197e-06, -4.067807983828033e-06,
+    8.720000104874283e-06, -1.8782677728880446e-05, 4.070009102748318e-05, -8.882222800602594e-05,
+    0.00019550675582846567, -0.0004348994819646889, 0.0009805442929744243, -0.0022507796366272514,
+    0.005298661781175404, -0.012961596939305287, 0.033822601053472984, -0.10017140859663268, 0.4112335167120566,
+    -0.5772156649015329,
+] };
+
+/// Of `digamma(x) / (x - DIGAMMA_ZERO)`.
+#[rustfmt::skip]
+const DIGAMMA: Fit = Fit { from: 1.0, to: 2.0, terms: &[
+    2.832706668021759e-11, -8.498137230186096e-11, 9.206434499177992e-11, -2.7619635330317715e-10,
+    1.2358072433984831e-09, -3.7075072647122386e-09, 1.0542687624027994e-08, -3.163020268955334e-08,
+    9.542050972688906e-08, -2.86315275846934e-07, 8.589127353033379e-07, -2.57809436305308e-06,
+    7.741232223504057e-06, -2.325824239445257e-05, 6.995018873950506e-05, -0.00021074841140458636,
+    0.0006368880303257201, -0.0019350666648590097, 0.005936795278305649, -0.018550615381735115,
+    0.060135621060196744, -0.2118137106407303, 0.9510558760318328,
+] };
+
+/// The positive zero of `digamma`, as a sum.
+const DIGAMMA_ZERO: [f64; 2] = [1.4616321449683622, 9.549995429965697e-17];
+
 /// Of `i1e(x) (1 + x / 2) / x`.
 #[rustfmt::skip]
 const I1E_NEAR: Fit = Fit { from: 0.0, to: 4.0, terms: &[
@@ -142,12 +169,13 @@ fn bernoulli_series<'f, 'e>(x: Real<'f, 'e>, weight: fn(f64) -> f64) -> Real<'f,
 
 fn lgamma<'f, 'e>(x: Real<'f, 'e>) -> Real<'f, 'e> {
     let size = x.abs();
-    // The fit about 2 keeps the relative error small at the zeros, 1 and 2; the factors carry it to `size`.
+    // The fits keep the relative error small at the zeros, 1 and 2; the factor carries them to `size`.
     let (whole, offset) = (size.round(), size - size.round());
     let rising = (2..=ASYMPTOTIC)
         .fold(x.of(1.0), |product, k| product.unless(whole.gt(f64::from(k)), product * (offset + f64::from(k))));
-    let factor = rising.unless(whole.lt(2.0), size * (1.0 + size).unless(whole.eq(1.0), 1.0)).log();
-    let near = offset * LGAMMA.at(offset) + factor.unless(whole.lt(2.0), -factor);
+    let factor = rising.unless(whole.lt(2.0), size.unless(whole.eq(1.0), 1.0)).log();
+    let near =
+        offset * LGAMMA.at(offset).unless(whole.lt(2.0), LGAMMA_ONE.at(offset)) + factor.unless(whole.lt(2.0), -factor);
     let series = bernoulli_series(size, |n| 1.0 / (n * (n - 1.0))) / size;
     let far = (size - 0.5) * (size.log() - 1.0) + (((2.0 * PI).ln() - 1.0) / 2.0 + series);
     let positive = near.unless(size.gt(f64::from(ASYMPTOTIC)), far);
@@ -157,11 +185,15 @@ fn lgamma<'f, 'e>(x: Real<'f, 'e>) -> Real<'f, 'e> {
 
 fn digamma<'f, 'e>(x: Real<'f, 'e>) -> Real<'f, 'e> {
     let start = x.unless(x.lt(0.0), 1.0 - x);
-    let (passed, far) = (
-        (0..ASYMPTOTIC).rev().fold(x.of(0.0), |sum, k| sum + 1.0 / (start + f64::from(k))),
-        start + f64::from(ASYMPTOTIC),
-    );
-    let positive = far.log() - 0.5 / far - bernoulli_series(far, |n| 1.0 / n) / (far * far) - passed;
+    let base = start - start.floor() + 1.0;
+    let passed = (0..ASYMPTOTIC)
+        .rev()
+        .map(f64::from)
+        .fold(x.of(0.0), |sum, k| sum.unless(start.ge(k + 2.0), sum + 1.0 / (base + k)));
+    let near =
+        (base - DIGAMMA_ZERO[0] - DIGAMMA_ZERO[1]) * DIGAMMA.at(base) + passed.unless(start.lt(1.0), -1.0 / start);
+    let far = start.log() - (0.5 / start + bernoulli_series(start, |n| 1.0 / n) / (start * start));
+    let positive = near.unless(start.gt(f64::from(ASYMPTOTIC)), far);
     let reflected = positive - PI / (PI * (x - x.round())).tan();
     positive.unless(x.lt(0.0), reflected).unless(x.le(0.0) & x.eq(x.floor()), f64::NAN)
 }
