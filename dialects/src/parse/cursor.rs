@@ -24,7 +24,7 @@ pub(super) fn string_end(bytes: &[u8], start: usize) -> Result<usize, usize> {
 }
 
 pub(super) fn line_end(bytes: &[u8], at: usize) -> usize {
-    memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |offset| at + offset)
+    memchr::memchr2(b'\n', b'\r', &bytes[at..]).map_or(bytes.len(), |offset| at + offset)
 }
 
 impl<'a> Parser<'a> {

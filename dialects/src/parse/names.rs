@@ -26,6 +26,9 @@ pub(super) enum Binding {
     Broken,
 }
 
+/// A block, its first mention, and whether it has been defined.
+type Label = (BlockId, Range<usize>, bool);
+
 #[derive(Default)]
 pub(super) struct Names<'a> {
     bindings: FxHashMap<&'a str, Binding>,
@@ -35,8 +38,8 @@ pub(super) struct Names<'a> {
     early_uses: FxHashMap<&'a str, Vec<(Operand<'a>, Value)>>,
     replacements: FxHashMap<Value, Value>,
     stand_ins: Option<BlockId>,
-    /// For each open region, its labels: the block, its first mention, and whether it has been defined.
-    pub labels: Vec<FxHashMap<&'a str, (BlockId, Range<usize>, bool)>>,
+    /// For each open region.
+    pub labels: Vec<FxHashMap<&'a str, Label>>,
     /// Branches in the generic form, whose operands still hold their successors' arguments.
     pub generic_branches: Vec<OpId>,
     /// Where the op that is being read begins.

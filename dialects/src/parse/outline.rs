@@ -146,19 +146,21 @@ fn item_name<'a>(item: &'a str, parser: &mut Parser<'a>) -> Symbol {
 fn scan(text: &str, start: usize, mut stops: impl FnMut(usize, i32) -> bool) -> usize {
     let bytes = text.as_bytes();
     let (mut at, mut depth) = (start, 0);
-    while let Some(offset) = bytes[at..].iter().position(|&byte| matches!(byte, b'"' | b'/' | b'{' | b'}' | b'\n')) {
+    while let Some(offset) =
+        bytes[at..].iter().position(|&byte| matches!(byte, b'"' | b'/' | b'{' | b'}' | b'\n' | b'\r'))
+    {
         at += offset;
         match bytes[at] {
             b'"' => at = string_end(bytes, at).unwrap_or_else(|end| end),
             b'/' if bytes.get(at + 1) == Some(&b'/') => at = line_end(bytes, at),
             b'/' => at += 1,
             byte => {
-                if byte != b'\n' && stops(at, depth) {
+                if matches!(byte, b'{' | b'}') && stops(at, depth) {
                     return at;
                 }
                 depth += i32::from(byte == b'{') - i32::from(byte == b'}');
                 at += 1;
-                at += bytes[at..].iter().take_while(|&&byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
+                at += bytes[at..].iter().take_while(|&&byte| matches!(byte, b' ' | b'\t')).count();
                 if at < bytes.len() && !matches!(bytes[at], b'{' | b'}') && stops(at, depth) {
                     return at;
                 }
@@ -178,7 +180,7 @@ fn item_end(text: &str, start: usize, in_module: bool) -> usize {
                 b'%' => false,
                 b'}' => depth == 0 && in_module,
                 b'{' => rest.starts_with(b"{-#"),
-                b'#' | b'!' => depth <= 0 && bytes[at - 1] == b'\n',
+                b'#' | b'!' => depth <= 0 && matches!(bytes[at - 1], b'\n' | b'\r'),
                 _ => {
                     item_keyword(text, at).is_some()
                         || depth <= 0
@@ -201,7 +203,7 @@ fn statement_end(text: &str, start: usize) -> usize {
             b'>' if bytes.get(at + 1) == Some(&b'=') => {}
             b'(' | b'[' | b'{' | b'<' => depth += 1,
             b')' | b']' | b'}' | b'>' => depth -= 1,
-            b'\n' if depth <= 0 => break,
+            b'\n' | b'\r' if depth <= 0 => break,
             _ => {}
         }
         at += 1;

@@ -9,12 +9,14 @@ use std::fmt::{self, Display, Write};
 use crate::{BlockId, Function, Loc, RegionId, Type, Value};
 pub use attributes::{Quoted, SymbolName, scalar_text};
 
+/// Gives what each op's `loc(...)` holds.
+pub type Locations<'a> = &'a dyn Fn(&Function, Loc) -> String;
+
 #[derive(Clone, Copy, Default)]
 pub struct PrintOptions<'a> {
     /// Prints every op in the generic form.
     pub generic: bool,
-    /// Gives what each op's `loc(...)` holds.
-    pub locations: Option<&'a dyn Fn(&Function, Loc) -> String>,
+    pub locations: Option<Locations<'a>>,
 }
 
 struct Printer<'a> {

@@ -7,6 +7,9 @@ use weir_dialects::{IntPredicate, Op, OpKind, RegionId, Type, Value, Values};
 
 use super::{Border, Emit, Range, Types};
 
+/// Takes an index and the values that are carried.
+type BoxBody<'b, T> = dyn FnMut(&mut T, &[Value], &[Value]) -> Values + 'b;
+
 pub(crate) trait Control: DerefMut<Target = Emit> + Sized {
     /// A region over a box of `extents`, and the types that it yields. The index along a unit extent is a constant.
     fn over(
@@ -103,13 +106,7 @@ pub(crate) trait Control: DerefMut<Target = Emit> + Sized {
     }
 
     /// Nested loops over a box of `extents` that carry values. `index` holds the counters of the loops around them.
-    fn fold_box(
-        &mut self,
-        extents: &[Value],
-        index: &[Value],
-        initial: &[Value],
-        body: &mut dyn FnMut(&mut Self, &[Value], &[Value]) -> Values,
-    ) -> Values {
+    fn fold_box(&mut self, extents: &[Value], index: &[Value], initial: &[Value], body: &mut BoxBody<Self>) -> Values {
         let Some((&extent, inner)) = extents.split_first() else { return body(self, index, initial) };
         let zero = self.index(0);
         self.fold_loop([zero, extent], 1, initial, |this, at, carried| {

@@ -85,8 +85,13 @@ fn a_rebuild_after_an_edit_equals_a_cold_build() {
 
 #[test]
 fn files_as_people_save_them_give_the_same_ir() {
-    let variants =
-        [LAYER.replace('\n', "\r\n"), format!("\u{feff}{LAYER}"), LAYER.replace("  ", "\t"), LAYER.trim_end().into()];
+    let variants = [
+        LAYER.replace('\n', "\r\n"),
+        LAYER.replace('\n', "\r"),
+        format!("\u{feff}{LAYER}"),
+        LAYER.replace("  ", "\t"),
+        LAYER.trim_end().into(),
+    ];
     for variant in variants {
         assert_eq!(text_at(Level::Flow, &variant, &avx2()), text_at(Level::Flow, LAYER, &avx2()));
     }
