@@ -15,7 +15,7 @@ use crate::Message;
 use crate::database::{
     Database, HostCode, Item, Kernel, Source, flow, header, host_code, items, kernel_code, layout, parsed, type_errors,
 };
-use crate::places::{Fault, Places, kernel_loc, origins};
+use crate::places::{Fault, Places, Positions, kernel_loc, origins};
 
 /// Passes recurse as deep as the limits on nesting allow, which a caller's own stack may not.
 static THREADS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
@@ -155,11 +155,7 @@ pub(crate) fn build<T>(
         None if let Some(host) = hosts_of.get(name) => origins(host, kernel_loc(host, name, loc).unwrap_or_default()),
         None => vec![(name.clone(), loc)],
     };
-    let mut locate = |name: &Symbol, loc| {
-        let (line, column, _) = places.line_and_column(places.span(&origins_of(name, loc)[0])?.start);
-        Some((file.clone(), line, column))
-    };
-    match link::link(&linked, &mut locate) {
+    match link::link(&linked, &mut Positions::new(db, source, file, functions.clone())) {
         Ok(image) => Ok(finish(&image)),
         Err((name, diagnostic)) => {
             Err(vec![places.fault(&Fault { message: diagnostic.message, origins: origins_of(&name, diagnostic.loc) })])

@@ -15,9 +15,9 @@ use crate::{Error, Message, Options};
 
 /// Compiles one file, and after an edit compiles again only what the edit touched.
 pub struct Compiler {
-    db: Database,
-    source: Source,
-    file: Arc<str>,
+    pub(crate) db: Database,
+    pub(crate) source: Source,
+    pub(crate) file: Arc<str>,
 }
 
 /// The items of a module, in order.
@@ -46,10 +46,12 @@ impl Compiler {
     /// Replaces the text.
     pub fn set_text(&mut self, text: impl Into<String>) {
         self.source.set_text(&mut self.db).to(Arc::new(text.into()));
+        self.db.work().clear();
     }
 
     /// Replaces the options.
     pub fn set_options(&mut self, options: &Options) {
+        self.db.work().clear();
         macro_rules! update {
             ($($field:ident $setter:ident)*) => {$(
                 if self.source.$field(&self.db).to_owned() != options.$field {
@@ -63,9 +65,15 @@ impl Compiler {
         }
     }
 
-    fn run<T: Send>(&self, work: impl FnOnce(&Database, Source) -> Result<T, Vec<Message>> + Send) -> Result<T, Error> {
+    pub(crate) fn run<T: Send>(
+        &self,
+        work: impl FnOnce(&Database, Source) -> Result<T, Vec<Message>> + Send,
+    ) -> Result<T, Error> {
         let source = self.source;
-        on_threads(&self.db, |db| work(db, source)).map_err(|messages| Error { file: self.file.clone(), messages })
+        on_threads(&self.db, |db| work(db, source)).map_err(|messages| {
+            let is_internal = messages.iter().any(|message| message.text.starts_with(crate::guard::INTERNAL_ERROR));
+            Error { file: self.file.clone(), messages, reproducer: is_internal.then(|| source.text(&self.db).clone()) }
+        })
     }
 
     /// The bytes of a `.wvm` file.

@@ -39,6 +39,8 @@ pub struct Error {
     pub file: Arc<str>,
     /// At least one.
     pub messages: Vec<Message>,
+    /// The text that brings the fault about, if its cause is a bug in Weir.
+    pub reproducer: Option<Arc<String>>,
 }
 
 /// Past this many, the rest are only counted.

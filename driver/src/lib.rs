@@ -12,13 +12,17 @@ mod compiler;
 mod database;
 mod error;
 mod files;
+mod guard;
+mod inspect;
 mod options;
 pub mod pipeline;
 mod places;
 
 pub use compiler::{Compiler, Ir};
+pub use database::Step;
 pub use error::{Error, Message, Place};
 pub use files::{read_source, source_text, write_atomically};
+pub use inspect::Snapshot;
 pub use options::{Device, Options};
 pub use weir_format::{CpuLevel, Extensions};
 pub use weir_passes::legalize::Demote;

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use weir_dialects::{Function, FunctionKind, Result, Symbol};
+use weir_dialects::{Function, FunctionKind, Loc, Result, Symbol, verify};
 use weir_passes::legalize::{Support, legalize};
 use weir_passes::schedule::{Machine, schedule};
 use weir_passes::{flow, fold, hal, inline, input, vm};
 
 use crate::CpuLevel;
 use crate::database::{Db, Source, inlinable_named, transparent_named};
+use crate::guard::{guarded, internal_error};
 use crate::places::Fault;
 
 /// A level of the IR.
@@ -220,7 +221,16 @@ impl Pass {
     }
 
     pub(crate) fn run(&self, function: &Arc<Function>, context: &mut Context) -> Result<Arc<Function>, Fault> {
-        match (self.run)(function, context) {
+        let run = || {
+            let changed = (self.run)(function, context)?;
+            // Without `i64` the legalizer leaves sizes as `i32`, which only the next pass reads.
+            let verify = |changed| verify::verify_alone(changed, self.name != "legalize");
+            match changed.iter().filter(|_| cfg!(debug_assertions)).flat_map(verify).next() {
+                Some(fault) => Err(internal_error(self.name, function, Loc(0), &fault.message)),
+                None => Ok(changed),
+            }
+        };
+        match guarded(self.name, function, run) {
             Ok(changed) => Ok(changed.map_or_else(|| function.clone(), Arc::new)),
             Err(diagnostic) => Err(Fault::new(function, diagnostic)),
         }

@@ -2,10 +2,13 @@
 
 use std::cell::OnceCell;
 use std::ops::Range;
+use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use weir_dialects::{Diagnostic, Function, Key, Loc, Symbol};
+use weir_targets::link;
 
-use crate::database::{Db, Source, items, layout, parsed};
+use crate::database::{Db, Source, items, layout, op_offsets, parsed};
 use crate::{Message, Place};
 
 /// How much of a long line is shown on either side of a place.
@@ -113,5 +116,72 @@ impl<'db> Places<'db> {
         let mut spans = fault.origins.iter().map(|origin| self.span(origin).unwrap_or_default());
         let message = self.message(&fault.message, spans.next().unwrap_or_default());
         Message { calls: spans.map(|span| self.place(span)).collect(), ..message }
+    }
+}
+
+/// Both from 0.
+pub(crate) type LineAndColumn = (u32, u32);
+
+/// Counts lines and characters through a text, in one pass if the offsets come in order.
+#[derive(Default)]
+pub(crate) struct Cursor {
+    offset: usize,
+    line: u32,
+    column: u32,
+}
+
+impl Cursor {
+    pub fn advance(&mut self, text: &str, offset: usize) -> LineAndColumn {
+        if offset < self.offset {
+            *self = Cursor::default();
+        }
+        let mut passed = &text[self.offset..offset];
+        if let Some(last) = memchr::memrchr(b'\n', passed.as_bytes()) {
+            self.line += memchr::memchr_iter(b'\n', passed.as_bytes()).count() as u32;
+            (self.column, passed) = (0, &passed[last + 1..]);
+        }
+        (self.offset, self.column) = (offset, self.column + passed.chars().count() as u32);
+        (self.line, self.column)
+    }
+}
+
+/// The lines and columns of the ops in a module. Those within an item are kept from one build to the next.
+pub(crate) struct Positions<'db> {
+    file: &'db Arc<str>,
+    /// For each item of the text, its start and the offsets of its ops.
+    items: FxHashMap<&'db Symbol, (LineAndColumn, &'db [LineAndColumn])>,
+    functions: FxHashMap<&'db Symbol, &'db Function>,
+}
+
+impl<'db> Positions<'db> {
+    pub fn new(
+        db: &'db dyn Db,
+        source: Source,
+        file: &'db Arc<str>,
+        functions: FxHashMap<&'db Symbol, &'db Function>,
+    ) -> Self {
+        let text = source.text(db).trim_start_matches('\u{feff}');
+        let (skipped, mut cursor) = (source.text(db).len() - text.len(), Cursor::default());
+        let found = layout(db, source).items.iter().zip(&items(db, source).list);
+        let items = found.map(|(found, &item)| {
+            (&found.name, (cursor.advance(text, found.span.start - skipped), op_offsets(db, item)))
+        });
+        Positions { file, items: items.collect(), functions }
+    }
+}
+
+impl link::Sources for Positions<'_> {
+    fn file(&self) -> &Arc<str> {
+        self.file
+    }
+
+    fn locate(&mut self, name: &Symbol, loc: Loc) -> Option<link::Position> {
+        let ranges = &self.functions.get(name)?.inlined;
+        let range = ranges[..ranges.partition_point(|range| range.first <= loc)].last();
+        let (name, ordinal) = range.map_or((name, loc.0), |range| (&range.callee, loc.0 - range.first.0));
+        let &((first_line, first_column), offsets) = self.items.get(name)?;
+        let &(line, column) = offsets.get(ordinal as usize).or(offsets.first())?;
+        let (line, column) = (first_line + line + 1, if line == 0 { first_column } else { 0 } + column + 1);
+        Some(link::Position { line, column, inlined: range.map(|range| (range.callee.clone(), range.call)) })
     }
 }

@@ -8,6 +8,7 @@ use crate::interpreter::{Environment, Host, Machine};
 use crate::marshal::Registers;
 use crate::memory::{Object, Pool, Ref, physical_memory};
 use crate::meter::Meter;
+use crate::profile::{KernelTime, Profiler};
 use crate::{Canceller, ErrorKind, Imports, Module, Result, Value};
 use smallvec::SmallVec;
 use std::num::NonZeroUsize;
@@ -35,6 +36,8 @@ pub struct Options {
     pub imports: Imports,
     /// Receives a line for each instruction before it runs.
     pub trace: Option<Tracer>,
+    /// Whether to time each kernel, for [`Context::take_profile`].
+    pub profile: bool,
 }
 
 impl Default for Options {
@@ -48,6 +51,7 @@ impl Default for Options {
             max_stack,
             imports: <_>::default(),
             trace: None,
+            profile: false,
         }
     }
 }
@@ -74,6 +78,7 @@ impl Context {
         let host = Host {
             imports: image.functions.iter().map(import).collect::<Result<_>>()?,
             globals: image.globals.iter().map(|global| first_value(module, &pool, global)).collect::<Result<_>>()?,
+            profiler: options.profile.then(Profiler::new),
             device: Device::new(options.threads),
         };
         let meter = Arc::new(Meter::new(options.fuel));
@@ -144,6 +149,12 @@ impl Context {
     /// The bytes that count against the memory limit now.
     pub fn memory_in_use(&self) -> u64 {
         self.environment.pool.used_bytes()
+    }
+
+    /// The time of each dispatch since this was last called, if the options asked for it.
+    pub fn take_profile(&mut self) -> Vec<KernelTime> {
+        let image = &self.environment.module.0.contents.image;
+        self.machine.host.profiler.as_mut().map_or_else(Vec::new, |profiler| profiler.take(image))
     }
 
     /// A handle by which another thread can stop this context's call.

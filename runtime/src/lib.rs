@@ -34,6 +34,7 @@ mod meter;
 mod module;
 #[cfg(feature = "safetensors")]
 mod parameters;
+mod profile;
 mod value;
 mod verify;
 
@@ -44,5 +45,6 @@ pub use interpreter::built_extensions;
 pub use memory::{MappedText, Mapping};
 pub use meter::Canceller;
 pub use module::{Loader, Module};
+pub use profile::KernelTime;
 pub use value::{Primitive, Value};
 pub use weir_format::{CpuLevel, Element, Extension, Extensions, Shape, Signature, ValueType};

@@ -52,21 +52,34 @@ pub enum Item<'a> {
     Kernel(&'a Kernel),
 }
 
-/// Gives the file, the line and the column of a location in the named function.
-pub type Locate<'a> = &'a mut dyn FnMut(&Symbol, Loc) -> Option<(Arc<str>, u32, u32)>;
+/// Knows where the ops of the source are.
+pub trait Sources {
+    /// The name of the file.
+    fn file(&self) -> &Arc<str>;
+    /// Where `loc` of the named function or kernel is.
+    fn locate(&mut self, function: &Symbol, loc: Loc) -> Option<Position>;
+}
+
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+    /// For an op that was inlined: the function that it is from, and the call.
+    pub inlined: Option<(Symbol, Loc)>,
+}
 
 /// A fault, and the item that it is in.
 pub type LinkError = (Symbol, Diagnostic);
 
 /// The module that holds `items`, in their order. A declaration that nothing calls is left out.
-pub fn link<'a>(items: &[Item<'a>], locate: Locate) -> Result<Image<'a>, LinkError> {
+pub fn link<'a>(items: &[Item<'a>], sources: &mut dyn Sources) -> Result<Image<'a>, LinkError> {
     let functions =
         items.iter().filter_map(|item| if let Item::Function(function) = item { Some(*function) } else { None });
     let called: FxHashSet<&Link> = functions.clone().flat_map(|function| &function.links).map(|link| &link.0).collect();
     let is_needed = |it: &&Compiled| it.function.body.is_some() || called.contains(&Link::Function(it.name.clone()));
     let functions: Vec<&Compiled> = functions.filter(is_needed).collect();
 
-    let mut linker = Linker { image: Image::default(), numbers: FxHashMap::default(), locate };
+    let image = Image { strings: vec![sources.file().to_string()], ..Image::default() };
+    let mut linker = Linker { image, numbers: FxHashMap::default(), located: FxHashMap::default(), sources };
     linker.numbers.extend((0..).zip(&functions).map(|(number, it)| (Link::Function(it.name.clone()), number)));
     let mut kernel_functions = Vec::new();
     for item in items {
@@ -91,7 +104,9 @@ struct Linker<'a, 'l> {
     image: Image<'a>,
     /// The place of each item in its list of the image.
     numbers: FxHashMap<Link, u32>,
-    locate: Locate<'l>,
+    /// The locations of the function at hand.
+    located: FxHashMap<Loc, u32>,
+    sources: &'l mut dyn Sources,
 }
 
 impl<'a> Linker<'a, '_> {
@@ -130,6 +145,7 @@ impl<'a> Linker<'a, '_> {
     }
 
     fn function(&mut self, compiled: &'a Compiled) -> Result<(), Diagnostic> {
+        self.located.clear();
         let mut links = Vec::with_capacity(compiled.links.len());
         for (link, loc) in &compiled.links {
             let number = self.resolve(link).map_err(|message| Diagnostic::new(*loc, message))?;
@@ -183,10 +199,15 @@ impl<'a> Linker<'a, '_> {
     }
 
     fn location(&mut self, function: &Symbol, loc: Loc) -> Option<u32> {
-        let (file, line, column) = (self.locate)(function, loc)?;
-        let file = self.string(&file);
-        self.image.locations.push(Location { file, line, column });
-        Some(self.image.locations.len() as u32 - 1)
+        if let Some(&known) = self.located.get(&loc) {
+            return Some(known);
+        }
+        let Position { line, column, inlined } = self.sources.locate(function, loc)?;
+        let inlined = inlined.and_then(|(callee, call)| Some((self.string(&callee), self.location(function, call)?)));
+        let number = self.image.locations.len() as u32;
+        self.image.locations.push(Location { file: 0, line, column, inlined });
+        self.located.insert(loc, number);
+        Some(number)
     }
 }
 

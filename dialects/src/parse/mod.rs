@@ -90,6 +90,25 @@ pub fn parse_item(text: &str, definitions: &dyn Definitions) -> ParsedItem {
     ParsedItem { function: has_header.then_some(parser.out.function), sources: parser.sources, errors: parser.errors }
 }
 
+/// Where a name such as `%x` is defined, in the text of its item.
+#[derive(Clone, Debug)]
+pub struct NameSource {
+    pub span: Range<usize>,
+    /// From where it is bound to the end of its region. A block that comes earlier may use it too.
+    pub visible: Range<usize>,
+    /// None if the op that defines it has an error.
+    pub values: crate::ValueRange,
+}
+
+/// As [`parse_item`], for an editor: whatever could be read, where its ops are, and the names of its values.
+pub fn parse_with_names(text: &str, definitions: &dyn Definitions) -> (Function, Vec<OpSource>, Vec<NameSource>) {
+    let scratch = Bump::new();
+    let mut parser = Parser::new(text, definitions, &scratch);
+    parser.names.recorded = Some(Default::default());
+    parser.item();
+    (parser.out.function, parser.sources, parser.names.recorded.unwrap_or_default().0)
+}
+
 /// Reads a whole file, with the errors' spans counted from its start. It does not verify.
 pub fn parse_module(text: &str) -> (Vec<Function>, Vec<SyntaxError>) {
     let outline = outline(text);

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Failed, Parse, Parser};
-use crate::{BlockId, OpId, Type, Value};
+use super::{Failed, NameSource, Parse, Parser};
+use crate::{BlockId, OpId, Type, Value, ValueRange};
 
 /// A use of a value, as written.
 #[derive(Clone)]
@@ -44,6 +44,8 @@ pub(super) struct Names<'a> {
     pub generic_branches: Vec<OpId>,
     /// Where the op that is being read begins.
     pub op_start: usize,
+    /// Every definition so far, if a tool has asked for them, and the places of those that are in scope.
+    pub recorded: Option<(Vec<NameSource>, Vec<usize>)>,
 }
 
 impl<'a> Parser<'a> {
@@ -93,6 +95,19 @@ impl<'a> Parser<'a> {
             return;
         }
         self.names.in_scope.push(name.name);
+        if let Some((all, open)) = &mut self.names.recorded {
+            let values = if let Binding::Values(first, count) = binding {
+                ValueRange::new(first.index(), count)
+            } else {
+                ValueRange::default()
+            };
+            open.push(all.len());
+            all.push(NameSource {
+                span: name.span.start..name.span.start + name.name.len(),
+                visible: self.at..self.text.len(),
+                values,
+            });
+        }
         if self.names.early_uses.is_empty() {
             return;
         }
@@ -105,6 +120,9 @@ impl<'a> Parser<'a> {
 
     /// Unbinds the names defined since `in_scope` had this length.
     pub(super) fn close_scope(&mut self, length: usize) {
+        if let Some((all, open)) = &mut self.names.recorded {
+            open.drain(length..).for_each(|position| all[position].visible.end = self.at);
+        }
         for name in self.names.in_scope.drain(length..) {
             self.names.bindings.remove(name);
         }

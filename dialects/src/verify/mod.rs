@@ -28,6 +28,13 @@ pub fn verify(function: &Function, symbols: Symbols) -> Vec<Diagnostic> {
     errors
 }
 
+/// The faults that show without the rest of the module. Without `types`, only those of blocks and dominance.
+pub fn verify_alone(function: &Function, types: bool) -> Vec<Diagnostic> {
+    let errors = structure::verify(function);
+    let names_no_item = |op: &Op| !op.attrs.iter().any(|(_, attr)| matches!(attr, crate::Attr::Symbol(_)));
+    if errors.is_empty() && types { verify_ops(function, &|_| None, names_no_item) } else { errors }
+}
+
 /// The faults in a function that lost some of its ops to syntax errors.
 pub fn verify_partial(function: &Function, symbols: Symbols) -> Vec<Diagnostic> {
     verify_ops(function, symbols, |op| op.regions.is_empty() && op.successors.is_empty())

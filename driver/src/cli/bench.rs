@@ -31,6 +31,8 @@ impl Bench {
         let results = prepared.call()?;
         self.run.deliver(&prepared, &results, &mut io::sink())?;
         drop(results);
+        // The first call is cold, so it is left out of a profile too.
+        prepared.context.take_profile();
 
         let (mut times, start) = (Vec::new(), Instant::now());
         while times.len() < MIN_CALLS || start.elapsed() < self.seconds {
@@ -39,6 +41,7 @@ impl Bench {
             drop(prepared.call()?);
             times.push(before.elapsed());
         }
+        self.run.report_profile(&mut prepared)?;
         times.sort_unstable();
         let (calls, function) = (times.len(), &prepared.function);
         let [min, median, max] = [0, calls / 2, calls - 1].map(|rank| times[rank]);

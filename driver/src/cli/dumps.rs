@@ -59,6 +59,9 @@ pub struct DumpFlags {
     /// Write the assembly of each kernel to a file in this folder
     #[arg(long, value_name = "DIR")]
     dump_executables: Option<PathBuf>,
+    /// Write a page that shows each pass, the code, the dispatches, the memory plan and the registers
+    #[arg(long, value_name = "FILE")]
+    dump_html: Option<PathBuf>,
 }
 
 fn write_into(folder: &Path, name: &str, text: &str) -> Result<(), String> {
@@ -85,6 +88,11 @@ impl DumpFlags {
             || !self.mlir_print_ir_after.is_empty();
         if prints || self.prints_after_all() || self.mlir_timing || self.verify_each || self.dump_egraph.is_some() {
             self.run(compiler, passes_up_to(Level::Vm))?;
+        }
+        if let Some(path) = &self.dump_html {
+            let page = super::html::page(compiler).map_err(rendered)?;
+            weir::write_atomically(path, |file| file.write_all(page.as_bytes()))
+                .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
         }
         if let Some(folder) = &self.dump_executables {
             let run = |ir, pass| compiler.run_pass(pass, &ir);

@@ -7,10 +7,14 @@ mod compile;
 mod devices;
 mod dump;
 mod dumps;
+mod html;
+mod lsp;
+mod profile;
 mod run;
 mod session;
 mod target;
 mod values;
+mod watch;
 
 use std::error::Error;
 use std::io::{self, Read, Write};
@@ -49,6 +53,10 @@ enum Command {
     Opt(compile::Opt),
     /// Print a module's metadata and disassembly
     Dump(dump::Dump),
+    /// Build a module, and again each time that its source is saved
+    Watch(watch::Watch),
+    /// Serve editors by the Language Server Protocol, on standard input and output
+    Lsp(lsp::Lsp),
     /// List the devices here and the types that each supports
     Devices,
 }
@@ -63,6 +71,8 @@ pub fn main() -> ExitCode {
         Command::Bench(bench) => bench.execute(out),
         Command::Check(check) => check.execute(out),
         Command::Dump(dump) => dump.execute(out),
+        Command::Watch(watch) => watch.execute(out),
+        Command::Lsp(lsp) => lsp.execute(),
         Command::Devices => devices::execute(out),
     };
     let flushed = out.flush();

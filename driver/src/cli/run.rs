@@ -29,6 +29,9 @@ pub struct Run {
     /// How far a float may be from the expected one
     #[arg(long, value_name = "X", default_value_t = 1e-4)]
     tolerance: f64,
+    /// Print the time of each kernel to standard error; with a FILE, write a Chrome trace there too
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true)]
+    profile: Option<Option<PathBuf>>,
     #[command(flatten)]
     pub runtime: RuntimeFlags,
     #[command(flatten)]
@@ -56,7 +59,15 @@ impl Run {
     pub fn execute(self, out: &mut impl Write) -> Outcome {
         let mut prepared = self.prepare()?;
         let results = prepared.call()?;
+        self.report_profile(&mut prepared)?;
         self.deliver(&prepared, &results, out)
+    }
+
+    /// Reports the kernels that have run since the last report, if the flags ask for that.
+    pub fn report_profile(&self, prepared: &mut Prepared) -> Outcome {
+        let Some(trace) = &self.profile else { return Ok(()) };
+        let source = prepared.source.as_ref().map(|(_, text)| text.as_str());
+        super::profile::report(prepared.context.take_profile(), source, trace.as_deref())
     }
 
     pub fn prepare(&self) -> Outcome<Prepared> {
@@ -87,7 +98,7 @@ impl Run {
         }
         let context = self
             .runtime
-            .context(&module)
+            .context(&module, self.profile.is_some())
             .map_err(|error| describe(&error, text.as_deref().map(|text| (&*name, text))))?;
         Ok(Prepared { context, function, arguments, expected, source: text.map(|text| (name, text)) })
     }

@@ -52,7 +52,7 @@ impl RuntimeFlags {
         if self.sandbox { loader.load(bytes) } else { unsafe { loader.load_trusted(bytes) } }
     }
 
-    pub fn context(&self, module: &Module) -> Result<Context, Error> {
+    pub fn context(&self, module: &Module, profile: bool) -> Result<Context, Error> {
         let print: Tracer = Arc::new(|line| drop(std::io::stderr().write_all(format!("{line}\n").as_bytes())));
         let (threads, fuel, max_memory, trace) =
             (self.threads, self.fuel, self.max_memory, self.trace.then_some(print));
@@ -63,7 +63,7 @@ impl RuntimeFlags {
                 .define_parameters(module, &file)
                 .map_err(|error| Error::new(ErrorKind::Import, format!("{}: {error}", path.display())))?;
         }
-        Context::with_options(module, Options { threads, fuel, max_memory, trace, imports, ..Options::default() })
+        Context::with_options(module, Options { threads, fuel, max_memory, trace, imports, profile, ..Options::default() })
     }
 }
 

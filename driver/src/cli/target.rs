@@ -1,6 +1,6 @@
 //! The flags of every command that compiles.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 
 use clap::ValueEnum;
 use weir::{Banks, Compiler, CpuLevel, Demote, Device, Extensions, Options};
@@ -65,11 +65,23 @@ pub struct TargetFlags {
 }
 
 pub fn rendered(error: weir::Error) -> String {
-    error.render(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none())
+    let text = error.render(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none());
+    match error.reproducer.as_deref().map(|source| write_reproducer(source, &error.messages[0].text)) {
+        Some(Ok(path)) => format!("{text}\nThis is a bug in Weir. {} reproduces it.", path.display()),
+        Some(Err(cause)) => format!("{text}\nThis is a bug in Weir. A file to reproduce it cannot be written: {cause}"),
+        None => text,
+    }
+}
+
+/// The source, and after it the command and the fault as comments, so that its lines keep their numbers.
+fn write_reproducer(source: &str, fault: &str) -> io::Result<std::path::PathBuf> {
+    let (mut file, path) = tempfile::Builder::new().prefix("weir-reproducer-").suffix(".mlir").tempfile()?.keep()?;
+    let (command, version): (Vec<_>, _) = (std::env::args_os().collect(), env!("CARGO_PKG_VERSION"));
+    writeln!(file, "{source}\n// Weir {version}: {command:?}\n// {fault:?}").map(|()| path)
 }
 
 impl TargetFlags {
-    fn options(&self) -> Options {
+    pub fn options(&self) -> Options {
         let level = |name: &CpuName| match name {
             CpuName::Native => CpuLevel::native(),
             CpuName::V3 => Some(CpuLevel::X86_64V3),

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use weir_dialects::parse::{self, Definitions, OpSource, Outline, SyntaxError};
 use weir_dialects::{Diagnostic, Function, Symbol, verify};
 
-use super::{Db, Source};
+use super::{Db, Source, Step};
+use crate::places::Cursor;
 
 /// A run of the source, equal to any other with the same text.
 #[derive(Clone)]
@@ -119,6 +120,7 @@ pub(crate) struct Parsed {
 
 #[salsa::tracked(returns(ref))]
 pub(crate) fn parsed<'db>(db: &'db dyn Db, item: Item<'db>) -> Parsed {
+    db.note(Step::Parse, item.name(db));
     let parse::ParsedItem { function, sources, errors } =
         parse::parse_item(item.text(db), &Lookup(db, item.source(db)));
     let named = |mut function: Function| {
@@ -126,6 +128,13 @@ pub(crate) fn parsed<'db>(db: &'db dyn Db, item: Item<'db>) -> Parsed {
         Arc::new(function)
     };
     Parsed { function: function.map(named), sources, errors }
+}
+
+/// For each op, how many lines below the start of its item it is, and how many characters into that line or the item.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn op_offsets<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<(u32, u32)> {
+    let (text, mut cursor) = (item.text(db), Cursor::default());
+    parsed(db, item).sources.iter().map(|source| cursor.advance(text, source.span.start)).collect()
 }
 
 /// The IR of an item, and whether all its text was read.
@@ -143,6 +152,7 @@ pub(crate) fn header<'db>(db: &'db dyn Db, item: Item<'db>) -> Option<Arc<Functi
 
 #[salsa::tracked(returns(ref))]
 pub(crate) fn type_errors<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Diagnostic> {
+    db.note(Step::Verify, item.name(db));
     let symbols = |name: &Symbol| header(db, item_named(db, item.source(db), name)?);
     match function(db, item) {
         Some((function, true)) => verify::verify(function, &symbols),

@@ -5,18 +5,53 @@
 mod items;
 mod stages;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use weir_dialects::Symbol;
 
 use crate::{Banks, CpuLevel, Demote, Device, Extensions};
 pub(crate) use items::*;
 pub(crate) use stages::*;
 
-pub(crate) use salsa::Database as Db;
+/// A step that is kept for each item, and run again only when something that it read has changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Step {
+    /// From text to IR.
+    Parse,
+    /// The check of types.
+    Verify,
+    /// From the input to Flow.
+    Flow,
+    /// From a function's Flow to its bytecode.
+    Host,
+    /// From a kernel's Flow to its code.
+    Kernel,
+}
+
+#[salsa::db]
+pub(crate) trait Db: salsa::Database {
+    fn note(&self, step: Step, item: &Symbol);
+}
 
 #[salsa::db]
 #[derive(Clone, Default)]
 pub(crate) struct Database {
     storage: salsa::Storage<Self>,
+    work: Arc<Mutex<Vec<(Step, Symbol)>>>,
+}
+
+impl Database {
+    /// The steps that have run since the input last changed.
+    pub fn work(&self) -> MutexGuard<'_, Vec<(Step, Symbol)>> {
+        self.work.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[salsa::db]
+impl Db for Database {
+    fn note(&self, step: Step, item: &Symbol) {
+        self.work().push((step, item.clone()));
+    }
 }
 
 #[salsa::db]

@@ -9,8 +9,9 @@ use weir_passes::legalize::legalize;
 use weir_targets::link::{self, KernelCode};
 use weir_targets::{bytecode, x86};
 
-use super::{Db, Item, Source, item_named, verified};
+use super::{Db, Item, Source, Step, item_named, verified};
 use crate::CpuLevel;
+use crate::guard::guarded;
 use crate::pipeline::{Context, Level, run_level};
 use crate::places::Fault;
 
@@ -47,6 +48,7 @@ pub(crate) fn references(function: &Function) -> Vec<&Symbol> {
 /// The error is `None` if the item has faults of syntax or type.
 #[salsa::tracked(returns(ref))]
 pub(crate) fn flow<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<Unit<'db>, Option<Fault>> {
+    db.note(Step::Flow, item.name(db));
     let (source, input) = (item.source(db), verified(db, item).ok_or(None)?);
     if input.kind.is_kernel() {
         return Ok(Unit {
@@ -83,6 +85,7 @@ pub(crate) struct HostCode {
 
 #[salsa::tracked(returns(ref))]
 pub(crate) fn host_code<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<HostCode, Option<Fault>> {
+    db.note(Step::Host, item.name(db));
     let unit = flow(db, item).as_ref().map_err(Clone::clone)?;
     let mut context = Context::new(db, item.source(db), None);
     let mut code = HostCode::default();
@@ -101,6 +104,7 @@ pub(crate) fn host_code<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<HostCod
 #[salsa::tracked(returns(ref))]
 pub(crate) fn kernel_code<'db>(db: &'db dyn Db, kernel: Kernel<'db>) -> Result<link::Kernel, Fault> {
     let (source, function) = (kernel.source(db), kernel.function(db));
+    db.note(Step::Kernel, &function.name);
     let targets = if function.kind == FunctionKind::VmKernel { vec![None] } else { source.kernel_targets(db) };
     let (mut hal, mut codes) = (function.clone(), Vec::new());
     for cpu in targets {
@@ -123,5 +127,6 @@ pub(crate) fn native_code(
     level: CpuLevel,
     context: &Context,
 ) -> weir_dialects::Result<x86::Compiled> {
-    x86::compile(&legalize(kernel, &context.support(kernel))?, level)
+    let legal = guarded("legalize", kernel, || legalize(kernel, &context.support(kernel)))?;
+    guarded("x86", kernel, || x86::compile(&legal, level))
 }

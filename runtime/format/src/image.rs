@@ -221,6 +221,9 @@ pub struct Location {
     pub line: u32,
     /// The column, from 1.
     pub column: u32,
+    /// For code that was inlined: the name of its function, as a place in `Image::strings`, and the location of the
+    /// call, which comes before this one.
+    pub inlined: Option<(u32, u32)>,
 }
 
-wire_record!(Location { file, line, column });
+wire_record!(Location { file, line, column, inlined });

@@ -8,6 +8,7 @@ use crate::memory::Ref;
 use crate::verify::is_split;
 use crate::{Element, Result};
 use smallvec::SmallVec;
+use std::time::Instant;
 use weir_format::{Instruction, Operand};
 
 /// A scalar argument, and its high half if it comes as two.
@@ -38,7 +39,7 @@ pub(super) fn dispatch(translator: &mut Translator, instruction: &Instruction, k
 
     let scratch_bytes = translator.contents.kernels.scratch_bytes;
     match translator.contents.kernels.executables[kernel] {
-        Executable::Native(entry) => translator.routine(move |frame, machine| {
+        Executable::Native(entry) => timed(translator, kernel, move |frame, machine| {
             let mut arguments = SmallVec::<[u64; 32]>::new();
             arguments.extend(scalars.iter().map(|scalar| scalar.bits(frame)));
             for binding in &bindings {
@@ -51,7 +52,7 @@ pub(super) fn dispatch(translator: &mut Translator, instruction: &Instruction, k
             unsafe { machine.host.device.run_native(entry, &arguments, frame.scalar(grains), scratch_bytes) }?;
             machine.environment.meter.check_cancelled()
         }),
-        Executable::Bytecode(function) => translator.routine(move |frame, machine| {
+        Executable::Bytecode(function) => timed(translator, kernel, move |frame, machine| {
             let scalars: SmallVec<[u64; 8]> = scalars.iter().map(|scalar| scalar.bits(frame)).collect();
             let view = |binding: &Binding| {
                 let buffer = machine.reference_mut(binding.slot).as_ref().ok_or_else(Machine::null_reference)?;
@@ -62,6 +63,23 @@ pub(super) fn dispatch(translator: &mut Translator, instruction: &Instruction, k
             host.device.run_bytecode(environment, kernel, function, (&scalars, &views), frame.scalar(grains))
         }),
     }
+}
+
+/// Adds the routine that runs a kernel, under the profiler's clock if the context has one.
+fn timed(
+    translator: &mut Translator,
+    kernel: usize,
+    run: impl Fn(Frame, &mut Machine) -> Result<()> + Send + Sync + 'static,
+) {
+    let site = translator.site;
+    translator.routine(move |frame, machine| {
+        let start = machine.host.profiler.is_some().then(Instant::now);
+        run(frame, machine)?;
+        if let (Some(profiler), Some(site), Some(start)) = (&mut machine.host.profiler, site, start) {
+            profiler.record(site, kernel, start);
+        }
+        Ok(())
+    });
 }
 
 impl Machine {

@@ -7,6 +7,7 @@ use crate::device::Device;
 use crate::imports::HostFunction;
 use crate::memory::{Block, Object, Pool, Ref};
 use crate::meter::Meter;
+use crate::profile::Profiler;
 use crate::{Error, ErrorKind, Module, Result, Tracer};
 use std::sync::Arc;
 
@@ -31,6 +32,7 @@ pub(crate) struct Host {
     /// For each function of the module that is an import, its definition.
     pub imports: Vec<Option<HostFunction>>,
     pub device: Device,
+    pub profiler: Option<Profiler>,
 }
 
 pub(crate) struct Machine {
@@ -47,7 +49,7 @@ pub(crate) struct Machine {
     pub(super) exit: Exit,
     pub(super) refused: [u64; 2],
     pub(super) error: Option<Error>,
-    pub(super) host: Host,
+    pub host: Host,
     pub(super) environment: Arc<Environment>,
     max_references: usize,
     /// The frames, then the calling cells. They are apart so that no program can read an address.

@@ -29,4 +29,4 @@ mod vector;
 pub use extensions::built_extensions;
 pub(crate) use frame::Frame;
 pub(crate) use machine::{Environment, Host, Machine};
-pub(crate) use program::Program;
+pub(crate) use program::{Program, Site};

@@ -50,8 +50,8 @@ impl Layout {
 }
 
 /// The instruction that a cell came from.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Site {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Site {
     pub function: u32,
     pub instruction: u32,
 }
@@ -102,12 +102,26 @@ impl Program {
                 _ => runs.push((site, 1)),
             }
         }
-        let frame = |(site, count): (Site, usize)| {
-            let function = &image.functions[site.function as usize];
-            let place = function.body.as_ref().and_then(|body| image.place(body.location(site.instruction)?));
+        runs.into_iter().flat_map(|(site, count)| site.frames(image, count)).collect()
+    }
+}
+
+impl Site {
+    /// One frame for each function that was inlined here, the innermost first, then one for the site's own.
+    pub fn frames(self, image: &Image, count: usize) -> Vec<StackFrame> {
+        let function = &image.functions[self.function as usize];
+        let mut location = function.body.as_ref().and_then(|body| body.location(self.instruction));
+        let mut frames = Vec::new();
+        loop {
+            let place = location.and_then(|location| image.place(location));
             let place = place.map(|(file, line, column)| Place { file: file.into(), line, column });
-            StackFrame { function: function.name.clone(), place, count }
-        };
-        runs.into_iter().map(frame).collect()
+            let inlined = location.and_then(|own| image.locations.get(own as usize)?.inlined.filter(|it| it.1 < own));
+            let callee = inlined.and_then(|(name, _)| image.strings.get(name as usize));
+            frames.push(StackFrame { function: callee.unwrap_or(&function.name).clone(), place, count });
+            match inlined {
+                Some((_, call)) if frames.len() < MAX_BACKTRACE => location = Some(call),
+                _ => return frames,
+            }
+        }
     }
 }

@@ -33,7 +33,7 @@ pub(super) struct Translator<'a> {
     /// The function at hand.
     pub function: usize,
     pub accumulators: Accumulators,
-    site: Option<Site>,
+    pub site: Option<Site>,
     traced: bool,
     code: Code,
     /// The step of each cell.

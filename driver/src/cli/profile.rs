@@ -1,0 +1,54 @@
+//! `--profile`: the time of each kernel, as a table and as a Chrome trace.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde_json::json;
+use weir_runtime::KernelTime;
+
+use super::Outcome;
+
+fn place(time: &KernelTime) -> String {
+    let place = time.frame.place.as_ref();
+    place.map_or_else(|| format!("@{}", time.frame.function), |it| format!("{}:{}:{}", it.file, it.line, it.column))
+}
+
+pub fn report(mut times: Vec<KernelTime>, source: Option<&str>, trace: Option<&Path>) -> Outcome {
+    times.sort_by_key(|time| std::cmp::Reverse(time.total));
+    let total: f64 = times.iter().map(|time| time.total.as_secs_f64()).sum();
+    let lines: Vec<&str> = source.map_or_else(Vec::new, |text| text.lines().collect());
+    let width = times.iter().map(|time| time.kernel.len()).max().unwrap_or(0).max("kernel".len());
+    let mut table =
+        format!("{:>6} {:>10} {:>8} {:>10}  {:width$}  source\n", "share", "total", "runs", "mean", "kernel");
+    for time in &times {
+        let line = time.frame.place.as_ref().and_then(|place| lines.get((place.line as usize).checked_sub(1)?));
+        let (share, mean) = (100.0 * time.total.as_secs_f64() / total.max(1e-12), time.total.div_f64(time.runs as f64));
+        let row = format!(
+            "{share:5.1}% {:>10.2?} {:>8} {mean:>10.2?}  {:width$}  {}",
+            time.total,
+            time.runs,
+            time.kernel,
+            place(time)
+        );
+        table += format!("{row}  {:.60}", line.unwrap_or(&"").trim()).trim_end();
+        table.push('\n');
+    }
+    io::stderr().write_all(table.as_bytes())?;
+
+    let Some(path) = trace else { return Ok(()) };
+    let write = |file: &mut dyn Write| {
+        write!(
+            file,
+            r#"{{"traceEvents": [{}"#,
+            json!({"name": "process_name", "ph": "M", "pid": 1, "args": {"name": "weir"}})
+        )?;
+        for (time, &(start, length)) in times.iter().flat_map(|time| time.spans.iter().map(move |span| (time, span))) {
+            let [start, length] = [start, length].map(|time| time.as_secs_f64() * 1e6);
+            let args = json!({"source": place(time)});
+            let event = json!({"name": time.kernel, "cat": "kernel", "ph": "X", "pid": 1, "tid": 1, "ts": start, "dur": length, "args": args});
+            write!(file, ",\n{event}")?;
+        }
+        writeln!(file, "]}}")
+    };
+    Ok(weir::write_atomically(path, write).map_err(|error| format!("cannot write {}: {error}", path.display()))?)
+}
