@@ -61,7 +61,7 @@ pub(crate) fn check(db: &Database, source: Source, wanted: impl Fn(Item) -> bool
             type_errors(db, item)
                 .iter()
                 .filter(|_| wanted(item))
-                .map(|error| places.message(&error.message, at(error.loc))),
+                .map(|error| places.message(&places.with_origin(&error.message, position, error.loc), at(error.loc))),
         );
     }
     messages.sort_by_key(|message| message.place.span.start);

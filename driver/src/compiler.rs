@@ -25,12 +25,12 @@ pub type Ir = Vec<Arc<Function>>;
 
 impl Compiler {
     /// `file` is the name that messages and backtraces give for `text`.
-    pub fn new(file: &str, text: impl Into<String>, options: &Options) -> Compiler {
+    pub fn new(file: &str, text: impl Into<crate::Text>, options: &Options) -> Compiler {
         let (db, Options { device, cpu, vm_extensions, register_banks, demote, optimize, opaque_constants, fast_math }) =
             (Database::default(), options.clone());
         let source = Source::new(
             &db,
-            Arc::new(text.into()),
+            text.into(),
             device,
             cpu,
             vm_extensions,
@@ -44,8 +44,8 @@ impl Compiler {
     }
 
     /// Replaces the text.
-    pub fn set_text(&mut self, text: impl Into<String>) {
-        self.source.set_text(&mut self.db).to(Arc::new(text.into()));
+    pub fn set_text(&mut self, text: impl Into<crate::Text>) {
+        self.source.set_text(&mut self.db).to(text.into());
         self.db.work().clear();
     }
 

@@ -40,7 +40,7 @@ pub struct Error {
     /// At least one.
     pub messages: Vec<Message>,
     /// The text that brings the fault about, if its cause is a bug in Weir.
-    pub reproducer: Option<Arc<String>>,
+    pub reproducer: Option<crate::Text>,
 }
 
 /// Past this many, the rest are only counted.

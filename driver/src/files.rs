@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 /// Reads a file of MLIR text.
 pub fn read_source(path: &Path) -> io::Result<String> {
@@ -50,4 +51,49 @@ pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::R
     }
     fill(draft.as_file())?;
     draft.persist(target).map(drop).map_err(|failure| failure.error)
+}
+
+/// Source text that clones share: a string, or a mapped file.
+#[derive(Clone)]
+pub struct Text(Arc<dyn AsRef<str> + Send + Sync>);
+
+impl Text {
+    /// Text that lives in `owner`.
+    pub fn new(owner: impl AsRef<str> + Send + Sync + 'static) -> Text {
+        Text(Arc::new(owner))
+    }
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Text {
+        Text::new(text)
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Text {
+        Text::new(text.to_owned())
+    }
+}
+
+impl std::ops::Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        (*self.0).as_ref()
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Text) -> bool {
+        **self == **other
+    }
+}
+
+impl Eq for Text {}
+
+impl std::fmt::Debug for Text {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Text({} bytes)", self.len())
+    }
 }

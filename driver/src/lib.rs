@@ -21,7 +21,7 @@ mod places;
 pub use compiler::{Compiler, Ir};
 pub use database::Step;
 pub use error::{Error, Message, Place};
-pub use files::{read_source, source_text, write_atomically};
+pub use files::{Text, read_source, source_text, write_atomically};
 pub use inspect::Snapshot;
 pub use options::{Device, Options};
 pub use weir_format::{CpuLevel, Extensions};

@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use weir_dialects::parse::FileLocation;
 use weir_dialects::{Diagnostic, Function, Key, Loc, Symbol};
 use weir_targets::link;
 
-use crate::database::{Db, Source, items, layout, op_offsets, parsed};
+use crate::database::{Db, Source, exported_from, items, layout, op_offsets, parsed};
 use crate::{Message, Place};
 
 /// How much of a long line is shown on either side of a place.
@@ -112,9 +113,20 @@ impl<'db> Places<'db> {
         Message { text: text.into(), place: self.place(span), calls: Vec::new() }
     }
 
+    /// `text`, with the place in the exported program if the op at `loc` of the item at `position` has one.
+    pub fn with_origin(&self, text: &str, position: usize, loc: Loc) -> String {
+        match exported_from(self.db, items(self.db, self.source).list[position]).get(loc.0 as usize) {
+            Some(Some(FileLocation { file, line, column })) => format!("{text} (from {file}:{line}:{column})"),
+            _ => text.into(),
+        }
+    }
+
     pub fn fault(&self, fault: &Fault) -> Message {
         let mut spans = fault.origins.iter().map(|origin| self.span(origin).unwrap_or_default());
-        let message = self.message(&fault.message, spans.next().unwrap_or_default());
+        let (name, loc) = &fault.origins[0];
+        let position = items(self.db, self.source).positions.get(name);
+        let text = position.map_or_else(|| fault.message.clone(), |&at| self.with_origin(&fault.message, at, *loc));
+        let message = self.message(&text, spans.next().unwrap_or_default());
         Message { calls: spans.map(|span| self.place(span)).collect(), ..message }
     }
 }
@@ -145,11 +157,16 @@ impl Cursor {
     }
 }
 
+struct ItemPositions<'db> {
+    start: LineAndColumn,
+    offsets: &'db [LineAndColumn],
+    exported: &'db [Option<FileLocation>],
+}
+
 /// The lines and columns of the ops in a module. Those within an item are kept from one build to the next.
 pub(crate) struct Positions<'db> {
     file: &'db Arc<str>,
-    /// For each item of the text, its start and the offsets of its ops.
-    items: FxHashMap<&'db Symbol, (LineAndColumn, &'db [LineAndColumn])>,
+    items: FxHashMap<&'db Symbol, ItemPositions<'db>>,
     functions: FxHashMap<&'db Symbol, &'db Function>,
 }
 
@@ -164,7 +181,8 @@ impl<'db> Positions<'db> {
         let (skipped, mut cursor) = (source.text(db).len() - text.len(), Cursor::default());
         let found = layout(db, source).items.iter().zip(&items(db, source).list);
         let items = found.map(|(found, &item)| {
-            (&found.name, (cursor.advance(text, found.span.start - skipped), op_offsets(db, item)))
+            let start = cursor.advance(text, found.span.start - skipped);
+            (&found.name, ItemPositions { start, offsets: op_offsets(db, item), exported: exported_from(db, item) })
         });
         Positions { file, items: items.collect(), functions }
     }
@@ -179,9 +197,10 @@ impl link::Sources for Positions<'_> {
         let ranges = &self.functions.get(name)?.inlined;
         let range = ranges[..ranges.partition_point(|range| range.first <= loc)].last();
         let (name, ordinal) = range.map_or((name, loc.0), |range| (&range.callee, loc.0 - range.first.0));
-        let &((first_line, first_column), offsets) = self.items.get(name)?;
+        let &ItemPositions { start: (first_line, first_column), offsets, exported } = self.items.get(name)?;
         let &(line, column) = offsets.get(ordinal as usize).or(offsets.first())?;
         let (line, column) = (first_line + line + 1, if line == 0 { first_column } else { 0 } + column + 1);
-        Some(link::Position { line, column, inlined: range.map(|range| (range.callee.clone(), range.call)) })
+        let exported = exported.get(ordinal as usize).cloned().flatten();
+        Some(link::Position { line, column, exported, inlined: range.map(|range| (range.callee.clone(), range.call)) })
     }
 }

@@ -14,8 +14,8 @@ const MAX_SPANS: usize = 1 << 18;
 pub struct KernelTime {
     /// The name of the kernel.
     pub kernel: String,
-    /// Where it is dispatched.
-    pub frame: StackFrame,
+    /// Where it is dispatched, as a backtrace within one function would say.
+    pub frames: Vec<StackFrame>,
     /// How often it ran.
     pub runs: u64,
     /// The time of all its runs.
@@ -51,8 +51,8 @@ impl Profiler {
 
     pub fn take(&mut self, image: &Image) -> Vec<KernelTime> {
         let time = |((site, kernel), Tally { runs, total, spans }): ((Site, usize), Tally)| {
-            let frame = site.frames(image, 1).swap_remove(0);
-            KernelTime { kernel: image.kernels[kernel].name.clone(), frame, runs, total, spans }
+            let frames = site.frames(image, 1);
+            KernelTime { kernel: image.kernels[kernel].name.clone(), frames, runs, total, spans }
         };
         self.runs = 0;
         std::mem::take(&mut self.tallies).into_iter().map(time).collect()

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use weir_dialects::parse::FileLocation;
 use weir_dialects::{Attr, Dense, Diagnostic, Element, Function, FunctionKind, Key, Loc, Symbol, Type};
 use weir_format::{Body, Global, Image, Location, NativeCode, Variant};
 
@@ -63,6 +64,8 @@ pub trait Sources {
 pub struct Position {
     pub line: u32,
     pub column: u32,
+    /// Where the op came from in the program that was exported to this text.
+    pub exported: Option<FileLocation>,
     /// For an op that was inlined: the function that it is from, and the call.
     pub inlined: Option<(Symbol, Loc)>,
 }
@@ -202,8 +205,15 @@ impl<'a> Linker<'a, '_> {
         if let Some(&known) = self.located.get(&loc) {
             return Some(known);
         }
-        let Position { line, column, inlined } = self.sources.locate(function, loc)?;
-        let inlined = inlined.and_then(|(callee, call)| Some((self.string(&callee), self.location(function, call)?)));
+        let Position { line, column, exported, inlined: call } = self.sources.locate(function, loc)?;
+        let mut inlined =
+            call.as_ref().and_then(|(callee, call)| Some((self.string(callee), self.location(function, *call)?)));
+        // The exported program's place is one more frame, just outside the op's own.
+        if let Some(FileLocation { file, line, column }) = exported {
+            let (file, name) = (self.string(&file.into()), self.string(call.as_ref().map_or(function, |call| &call.0)));
+            self.image.locations.push(Location { file, line, column, inlined });
+            inlined = Some((name, self.image.locations.len() as u32 - 1));
+        }
         let number = self.image.locations.len() as u32;
         self.image.locations.push(Location { file: 0, line, column, inlined });
         self.located.insert(loc, number);

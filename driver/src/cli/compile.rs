@@ -40,9 +40,22 @@ fn write_output(path: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::R
     }
 }
 
+/// A source of at least this size is mapped, so that its constants need no second copy of their text.
+const MAPPED_BYTES: u64 = 64 << 20;
+
+#[allow(unsafe_code)]
+fn map_or_read(path: &Path) -> Result<weir::Text, String> {
+    let is_large = path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() >= MAPPED_BYTES);
+    let file = is_large.then(|| std::fs::File::open(path).ok()).flatten();
+    // SAFETY: as with any compiler that maps its input, the file must not be rewritten during the one compilation.
+    let mapping = file.and_then(|file| unsafe { weir_runtime::Mapping::new(&file) }.ok());
+    let text = mapping.and_then(|mapping| mapping.into_text().ok());
+    text.map_or_else(|| read_text(path).map(Into::into), |text| Ok(weir::Text::new(text)))
+}
+
 impl Compile {
     pub fn execute(self) -> Outcome {
-        let compiler = self.target.compiler(&display_name(&self.input), read_text(&self.input)?);
+        let compiler = self.target.compiler(&display_name(&self.input), map_or_read(&self.input)?);
         let dumps = &self.target.dumps;
         if let Some(level) = self.compile_to {
             let level = [Level::Input, Level::Flow, Level::Hal, Level::Vm][level as usize];

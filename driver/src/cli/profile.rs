@@ -8,9 +8,12 @@ use weir_runtime::KernelTime;
 
 use super::Outcome;
 
+/// The place in the source, and the first in any other file, which is the program that was exported.
 fn place(time: &KernelTime) -> String {
-    let place = time.frame.place.as_ref();
-    place.map_or_else(|| format!("@{}", time.frame.function), |it| format!("{}:{}:{}", it.file, it.line, it.column))
+    let mut places = time.frames.iter().filter_map(|frame| frame.place.as_ref());
+    let Some(own) = places.next() else { return "?".into() };
+    let shown = [own].into_iter().chain(places.find(|place| place.file != own.file));
+    shown.map(|place| format!("{}:{}:{}", place.file, place.line, place.column)).collect::<Vec<_>>().join(" from ")
 }
 
 pub fn report(mut times: Vec<KernelTime>, source: Option<&str>, trace: Option<&Path>) -> Outcome {
@@ -21,7 +24,7 @@ pub fn report(mut times: Vec<KernelTime>, source: Option<&str>, trace: Option<&P
     let mut table =
         format!("{:>6} {:>10} {:>8} {:>10}  {:width$}  source\n", "share", "total", "runs", "mean", "kernel");
     for time in &times {
-        let line = time.frame.place.as_ref().and_then(|place| lines.get((place.line as usize).checked_sub(1)?));
+        let line = time.frames[0].place.as_ref().and_then(|place| lines.get((place.line as usize).checked_sub(1)?));
         let (share, mean) = (100.0 * time.total.as_secs_f64() / total.max(1e-12), time.total.div_f64(time.runs as f64));
         let row = format!(
             "{share:5.1}% {:>10.2?} {:>8} {mean:>10.2?}  {:width$}  {}",

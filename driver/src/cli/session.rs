@@ -63,7 +63,10 @@ impl RuntimeFlags {
                 .define_parameters(module, &file)
                 .map_err(|error| Error::new(ErrorKind::Import, format!("{}: {error}", path.display())))?;
         }
-        Context::with_options(module, Options { threads, fuel, max_memory, trace, imports, profile, ..Options::default() })
+        Context::with_options(
+            module,
+            Options { threads, fuel, max_memory, trace, imports, profile, ..Options::default() },
+        )
     }
 }
 

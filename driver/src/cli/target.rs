@@ -102,7 +102,7 @@ impl TargetFlags {
         }
     }
 
-    pub fn compiler(&self, name: &str, text: impl Into<String>) -> Compiler {
+    pub fn compiler(&self, name: &str, text: impl Into<weir::Text>) -> Compiler {
         Compiler::new(name, text, &self.options())
     }
 

@@ -4,24 +4,25 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use weir_dialects::parse::{self, Definitions, OpSource, Outline, SyntaxError};
+use weir_dialects::parse::{self, Definitions, FileLocation, OpSource, Outline, SyntaxError};
 use weir_dialects::{Diagnostic, Function, Symbol, verify};
 
 use super::{Db, Source, Step};
+use crate::Text;
 use crate::places::Cursor;
 
 /// A run of the source, equal to any other with the same text.
 #[derive(Clone)]
 pub(crate) struct Excerpt {
-    whole: Arc<String>,
+    whole: Text,
     span: Range<usize>,
 }
 
 impl Excerpt {
     /// A short run is copied, so that it does not keep an old version of the whole file alive.
-    fn new(whole: &Arc<String>, span: Range<usize>) -> Excerpt {
+    fn new(whole: &Text, span: Range<usize>) -> Excerpt {
         if span.len() < 1 << 20 {
-            return Excerpt { whole: Arc::new(whole[span.clone()].into()), span: 0..span.len() };
+            return Excerpt { whole: whole[span.clone()].into(), span: 0..span.len() };
         }
         Excerpt { whole: whole.clone(), span }
     }
@@ -135,6 +136,14 @@ pub(crate) fn parsed<'db>(db: &'db dyn Db, item: Item<'db>) -> Parsed {
 pub(crate) fn op_offsets<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<(u32, u32)> {
     let (text, mut cursor) = (item.text(db), Cursor::default());
     parsed(db, item).sources.iter().map(|source| cursor.advance(text, source.span.start)).collect()
+}
+
+/// For each op, the place in the program that was exported, if its `loc(...)` names one. Empty if none does.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn exported_from<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Option<FileLocation>> {
+    let (text, sources, definitions) = (item.text(db), &parsed(db, item).sources, Lookup(db, item.source(db)));
+    let count = sources.iter().rposition(|source| !source.location.is_empty()).map_or(0, |last| last + 1);
+    sources[..count].iter().map(|source| parse::file_location(&text[source.location.clone()], &definitions)).collect()
 }
 
 /// The IR of an item, and whether all its text was read.

@@ -61,7 +61,7 @@ impl salsa::Database for Database {}
 #[salsa::input]
 pub(crate) struct Source {
     #[returns(ref)]
-    pub text: Arc<String>,
+    pub text: crate::Text,
     #[returns(copy)]
     pub device: Device,
     #[returns(ref)]

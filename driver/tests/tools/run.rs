@@ -19,6 +19,15 @@ fn a_trap_shows_the_lines_of_inlined_calls_too() {
 }
 
 #[test]
+fn a_fault_also_names_the_line_of_the_exported_program() {
+    let text = PROGRAM.replace("%seven, %x : i32", "%seven, %x : i32 loc(#at)") + "#at = loc(\"model.py\":12:4)";
+    let trap = outcome(weir(folder(&text).path(), &SCALAR).arg("--input=0")).2;
+    assert!(trap.contains("at program.mlir:4:8 in @small") && trap.contains("at model.py:12:4 in @small"), "{trap}");
+    let refusal = outcome(&mut weir(folder(&text.replace("divsi", "divf")).path(), &SCALAR)).2;
+    assert!(refusal.contains("program.mlir:4:8") && refusal.contains("(from model.py:12:4)"), "{refusal}");
+}
+
+#[test]
 fn each_fault_has_its_status_and_its_cause() {
     let folder = folder(PROGRAM);
     let cases: [(&[&str], i32, &str); 8] = [
