@@ -139,7 +139,7 @@ impl<'a> Cursor<'a> {
         let sigil = before.chars().next_back().filter(|it| "%@^".contains(*it));
         let range = lines.range(&(before.len() - sigil.iter().len()..self.offset));
         let entry = |label: &str, kind: u8, detail: &str| json!({"label": label, "kind": kind, "detail": detail, "textEdit": {"range": range, "newText": label}});
-        let at = self.offset.saturating_sub(self.item.1.start).min(self.item.1.len());
+        let at = before.len().saturating_sub(self.item.1.start + sigil.iter().len()).min(self.item.1.len());
         let visible = self.names.iter().filter(|source| source.visible.start <= at && at <= source.visible.end);
         let values = visible.map(|source| entry(self.name_of(source), 6, &self.types_of(source)));
         let entries: Vec<Value> = match sigil {
