@@ -76,6 +76,12 @@ impl From<&str> for Text {
     }
 }
 
+impl From<&String> for Text {
+    fn from(text: &String) -> Text {
+        Text::new(text.clone())
+    }
+}
+
 impl std::ops::Deref for Text {
     type Target = str;
 

@@ -189,7 +189,7 @@ impl<'db> Positions<'db> {
 }
 
 impl link::Sources for Positions<'_> {
-    fn file(&self) -> &Arc<str> {
+    fn file(&self) -> &str {
         self.file
     }
 

@@ -56,9 +56,20 @@ pub enum Item<'a> {
 /// Knows where the ops of the source are.
 pub trait Sources {
     /// The name of the file.
-    fn file(&self) -> &Arc<str>;
+    fn file(&self) -> &str;
     /// Where `loc` of the named function or kernel is.
     fn locate(&mut self, function: &Symbol, loc: Loc) -> Option<Position>;
+}
+
+/// For code that came from no file.
+impl Sources for () {
+    fn file(&self) -> &str {
+        ""
+    }
+
+    fn locate(&mut self, _: &Symbol, _: Loc) -> Option<Position> {
+        None
+    }
 }
 
 pub struct Position {

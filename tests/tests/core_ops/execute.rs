@@ -49,7 +49,7 @@ pub fn execute(target: Target, legal: &Function, buffers: &mut [Vec<u8>]) {
     };
     let host = to_bytecode(&legalize(&dispatcher(buffers.len()), &Support::vm(extensions)).unwrap(), extensions);
     let kernel = Kernel::new(legal, vec![code]);
-    let image = link(&[Item::Function(&host), Item::Kernel(&kernel)], &mut |_, _| None).unwrap();
+    let image = link(&[Item::Function(&host), Item::Kernel(&kernel)], &mut ()).unwrap();
     assert_eq!(image.extensions.without(extensions), Extensions::NONE);
     #[allow(unsafe_code)]
     // SAFETY: the machine code is the compiler's own, of a kernel that stays within its bindings.
