@@ -79,6 +79,7 @@ pub(crate) enum Custom {
     Sharding,
     HloReduce,
     HloWhile,
+    ScanBody,
     DotDimensions,
     Convolution,
 }
@@ -87,7 +88,10 @@ impl Custom {
     /// Whether the printer gives an op with this form in the generic form instead.
     pub(crate) fn prints_generic(self) -> bool {
         use Custom::*;
-        matches!(self, Check | Precision | Ranges | Sharding | HloReduce | HloWhile | DotDimensions | Convolution)
+        matches!(
+            self,
+            Check | Precision | Ranges | Sharding | HloReduce | HloWhile | ScanBody | DotDimensions | Convolution
+        )
     }
 }
 
@@ -98,6 +102,11 @@ pub(crate) fn nested_attributes(kind: OpKind) -> Option<(&'static str, &'static 
         OpKind::HloDotGeneral => {
             ("dot_dimension_numbers", "#stablehlo.dot<", &[LhsBatching, RhsBatching, LhsContracting, RhsContracting])
         }
+        OpKind::HloRaggedDot => (
+            "ragged_dot_dimension_numbers",
+            "#chlo.ragged_dot<",
+            &[LhsBatching, RhsBatching, LhsContracting, RhsContracting, LhsRagged, RhsGroup],
+        ),
         OpKind::HloGather | OpKind::HloDynamicGather => (
             "dimension_numbers",
             "#stablehlo.gather<",
@@ -177,6 +186,7 @@ fn read(kind: OpKind, words: &mut impl Iterator<Item = &'static str>) -> Vec<Pie
             "ranges" => Piece::Custom(Custom::Ranges),
             "sharding" => Piece::Custom(Custom::Sharding),
             "hlo-reduce" => Piece::Custom(Custom::HloReduce),
+            "scan-body" => Piece::Custom(Custom::ScanBody),
             "hlo-while" => Piece::Custom(Custom::HloWhile),
             "dot-dimensions" => Piece::Custom(Custom::DotDimensions),
             "convolution" => Piece::Custom(Custom::Convolution),

@@ -67,6 +67,7 @@ keys! {
     UnitDiagonal "unit_diagonal" TransposeA "transpose_a" RngAlgorithm "rng_algorithm" Epsilon "epsilon"
     FeatureIndex "feature_index" ShapeOperands "indices_of_shape_operands"
     BroadcastSizes "broadcast_sizes" Distribution "rng_distribution"
+    LhsRagged "lhs_ragged_dimensions" RhsGroup "rhs_group_dimensions" IsReverse "is_reverse"
 }
 
 /// The elements of a constant vector or tensor, laid out as in memory.

@@ -186,6 +186,10 @@ macro_rules! stablehlo_ops {
             [ints(Key::LhsBatching), ints(Key::RhsBatching), ints(Key::LhsContracting), ints(Key::RhsContracting)],
             "A batched product over any dimensions.";
         HloDot "stablehlo.dot": Special, Pure, "% , % dot-dimensions dict : fn", [], "A product of vectors or matrices.";
+        HloRaggedDot "chlo.ragged_dot": Special, Pure, GENERIC,
+            [ints(Key::LhsBatching), ints(Key::RhsBatching), ints(Key::LhsContracting), ints(Key::RhsContracting),
+             need(Key::LhsRagged, AttrKind::Ints), ints(Key::RhsGroup)],
+            "A product whose rows or terms fall into groups of given sizes.";
         HloConvolution "stablehlo.convolution": Special, Pure, "( % , % ) convolution dict : fn",
             [ints(Key::WindowStrides), ints(Key::Padding), ints(Key::LhsDilation), ints(Key::RhsDilation),
              ints(Key::WindowReversal), int(Key::FeatureGroups), int(Key::BatchGroups), int(Key::InputBatch),
@@ -224,6 +228,9 @@ macro_rules! stablehlo_ops {
             [keyword::<RngAlgorithm>(Key::RngAlgorithm)], "Random bits from a state, and the next state.";
 
         HloWhile "stablehlo.while": Special, Pure, "hlo-while", [], "Repeats a body while a condition holds.";
+        HloScan "chlo.scan": Special, Pure, "( %* ) inits ( %* ) dimension = @dimension scan-body : fn",
+            [need(Key::Dimension, AttrKind::Int), flag(Key::IsReverse)],
+            "Runs a region on each slice along a dimension, with values that it carries.";
         HloIf "stablehlo.if": Special, Pure, GENERIC, [], "Runs the first region if true, else the second.";
         HloCase "stablehlo.case": Special, Pure, GENERIC, [], "Runs the region at an index; the last if it is out of range.";
         HloReturn "stablehlo.return": Special, Terminates, "%* dict (? : t* ?)", [], "Ends a region with its values.";

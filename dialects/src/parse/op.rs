@@ -266,6 +266,12 @@ impl<'a> Parser<'a> {
             Custom::Ranges => self.ranges(draft),
             Custom::Sharding => self.skip_brackets().map(drop),
             Custom::HloReduce => self.hlo_reduce(draft),
+            Custom::ScanBody => {
+                if self.eat("attributes") {
+                    self.piece(&Piece::Dict, draft)?;
+                }
+                self.region(&[], None).map(|body| draft.op.regions.push(body))
+            }
             Custom::HloWhile => self.hlo_while(draft),
             Custom::DotDimensions => self.dot_dimensions(draft),
             Custom::Convolution => self.convolution(draft),

@@ -218,7 +218,8 @@ impl Check<'_> {
             HloCholesky | HloTriangularSolve => self.triangular(),
             HloGather | HloDynamicGather => self.gather(),
             HloScatter => self.scatter(),
-            HloDot | HloDotGeneral => self.dot(),
+            HloDot | HloDotGeneral | HloRaggedDot => self.dot(),
+            HloScan => self.scan(),
             HloConvolution | HloDynamicConv => self.convolution(),
             HloReduce | HloReduceWindow => self.reduce(),
             HloSelectAndScatter => self.select_and_scatter(),
@@ -238,6 +239,35 @@ impl Check<'_> {
         }
         ensure!(self.outs[0].count().is_some(), "its result must have a static shape; `{}` takes any", dynamic.name());
         Ok(())
+    }
+
+    /// The operands and results that are scanned come first, and have one more dimension than in the region.
+    fn scan(&self) -> Verdict {
+        let (args, axis) = (self.region_args(0), self.op.attrs.int(Key::Dimension));
+        let inputs = self.ins.iter().zip(&args).take_while(|(whole, slice)| whole.rank() > slice.rank()).count();
+        let carried = &self.ins[inputs..];
+        ensure!(
+            inputs > 0 && self.outs.len() >= carried.len(),
+            "it needs an input, and a result for each initial value"
+        );
+        let (outputs, last) = self.outs.split_at(self.outs.len() - carried.len());
+        let slices = |wholes: &[Type]| {
+            let slice = |ty: &Type| {
+                distinct("dimension", &[axis], ty.rank())?;
+                ensure!(
+                    compatible_dims(&pick(ty.dims(), &[axis]), &pick(self.ins[0].dims(), &[axis])),
+                    "its tensors differ in length"
+                );
+                Ok(Type::tensor(ty.element(), &omit(ty.dims(), &[axis])))
+            };
+            wholes.iter().map(slice).chain(carried.iter().copied().map(Ok)).collect::<Verdict<Vec<_>>>()
+        };
+        let (taken, yielded) = (slices(&self.ins[..inputs])?, slices(outputs)?);
+        ensure!(
+            yielded[..outputs.len()].iter().all(|ty| ty.count().is_some()),
+            "the slices of its outputs need static shapes"
+        );
+        self.expect_types("its last results are", last, carried).and(self.region_yields(0, &taken, RETURN, &yielded))
     }
 
     fn batch_norm(&self) -> Verdict {

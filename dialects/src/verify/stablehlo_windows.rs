@@ -82,7 +82,12 @@ impl Check<'_> {
     }
 
     pub(super) fn dot(&self) -> Verdict {
-        let ([lhs, rhs], [result]) = self.exactly()?;
+        let is_ragged = self.op.kind == OpKind::HloRaggedDot;
+        ensure!(
+            self.ins.len() == 2 + usize::from(is_ragged) && self.outs.len() == 1,
+            "the number of its operands is wrong"
+        );
+        let (lhs, rhs, result) = (self.ins[0], self.ins[1], self.outs[0]);
         let (batching, mut contracting) = (
             [Key::LhsBatching, Key::RhsBatching].map(|key| self.ints(key)),
             [Key::LhsContracting, Key::RhsContracting].map(|key| self.ints(key)),
@@ -93,7 +98,7 @@ impl Check<'_> {
         }
         let mut dims = Dims::new();
         for (side, ty) in [lhs, rhs].into_iter().enumerate() {
-            let used = [batching[side], contracting[side]].concat();
+            let used = [batching[side], contracting[side], [&[], self.ints(Key::RhsGroup)][side]].concat();
             distinct("its batching and contracting dimensions", &used, ty.rank())?;
             dims.extend(omit(ty.dims(), &used));
         }
@@ -102,7 +107,30 @@ impl Check<'_> {
             ensure!(agree, "type mismatch: the {what} dimensions of {lhs} and {rhs} differ");
         }
         dims.insert_many(0, pick(lhs.dims(), batching[0]));
+        if is_ragged {
+            dims.insert_many(0, self.groups(batching[0], contracting[0])?);
+        }
         self.result_is(0, result.element(), &dims)
+    }
+
+    /// Checks the groups of a ragged product. Returns their number if the result has a dimension for them.
+    fn groups(&self, batching: &[i64], contracting: &[i64]) -> Verdict<Option<i64>> {
+        let (lhs, sizes, group) = (self.ins[0], self.ins[2], pick(self.ins[1].dims(), self.ints(Key::RhsGroup)));
+        let (&[ragged], Some((&count, shared))) = (self.ints(Key::LhsRagged), sizes.dims().split_last()) else {
+            return Err("it needs one ragged dimension, and a list of sizes".into());
+        };
+        distinct("lhs_ragged_dimensions", &[ragged], lhs.rank())?;
+        let rows = omit(&(0..lhs.rank() as i64).collect::<Dims>(), &[batching, contracting].concat());
+        let kind = if contracting.contains(&ragged) { contracting } else { &rows };
+        let before: Dims = batching.iter().chain(kind).copied().take_while(|&axis| axis != ragged).collect();
+        let fits = shared.is_empty() || compatible_dims(shared, &pick(lhs.dims(), &before));
+        ensure!(fits && sizes.element().is_integer(), "{sizes} cannot be the sizes of its groups");
+        let wanted = if rows.contains(&ragged) { &[count][..] } else { &[] };
+        ensure!(
+            compatible_dims(&group, wanted),
+            "its rhs needs a dimension of groups if, and only if, its rows are ragged"
+        );
+        Ok(contracting.contains(&ragged).then_some(count))
     }
 
     pub(super) fn convolution(&self) -> Verdict {

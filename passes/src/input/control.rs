@@ -3,6 +3,7 @@
 use weir_dialects::{Attr, Element, IntPredicate, Key, Op, OpKind, RegionId, Type, Value, Values};
 
 use super::Lower;
+use super::boundary::part_types;
 use crate::emit::{Border, Control, Translate};
 
 impl<'a> Lower<'a> {
@@ -59,6 +60,62 @@ impl<'a> Lower<'a> {
             |this| this.run_region(regions[case], results),
             |this| this.case_chain(selector, regions, case + 1, results),
         )
+    }
+
+    /// A loop that slices its inputs, and updates its outputs in place.
+    pub(super) fn scan_op(&mut self, op: &'a Op) -> Values {
+        let (source, body, axis) = (self.source(), op.regions[0], op.attrs.int(Key::Dimension) as usize);
+        let args = &source.entry(body).args;
+        let count = op
+            .operands
+            .iter()
+            .zip(args)
+            .take_while(|(whole, slice)| source.ty(**whole).rank() > source.ty(**slice).rank())
+            .count();
+        let (results, mut length) = (op.results.to_vec(), self.operand(op, 0).1[axis]);
+        let (outputs, carried) = results.split_at(results.len() + count - args.len());
+        for dims in (1..count).map(|position| self.operand(op, position).1).collect::<Vec<_>>() {
+            length = self.same_dim(length, dims[axis]);
+        }
+        for &output in outputs {
+            let (ty, mut dims) = (source.ty(output), self.indices(source.ty(output).dims()));
+            dims[axis] = length;
+            let planes: Values = part_types(ty).into_iter().map(|part| self.zeros(&dims, part.element())).collect();
+            self.set(output, &planes);
+        }
+        carried
+            .iter()
+            .zip(&op.operands[count..])
+            .for_each(|(&result, &initial)| self.set(result, &self.planes(initial)));
+        let (initial, bounds) = (self.send_all(&results), [self.index(0), length]);
+        let last = self.fold_loop(bounds, 1, &initial, |this, step, values| {
+            this.receive_all(results.iter().copied(), values);
+            let at = if op.attrs.flag(Key::IsReverse) { this.mirrored(step, length) } else { step };
+            let whole = |index: &[Value]| Values::from([&index[..axis], &[at], &index[axis..]].concat());
+            for (position, &arg) in args[..count].iter().enumerate() {
+                let (planes, mut dims) = this.operand(op, position);
+                dims.remove(axis);
+                let slice = this.view(&planes, &dims, |_, index| whole(index));
+                this.set(arg, &slice);
+            }
+            args[count..].iter().zip(carried).for_each(|(&arg, &result)| this.set(arg, &this.planes(result)));
+            for (&result, &next) in results.iter().zip(this.translate_inline(body)) {
+                let mut planes = this.planes(next);
+                if outputs.contains(&result) {
+                    let mut dims = this.indices(source.ty(result).dims());
+                    dims.remove(axis);
+                    let slice: Values =
+                        planes.iter().map(|&plane| this.refine(plane, this.tensor_type(Element::I1, &dims))).collect();
+                    planes = this.overwrite(&this.planes(result), &dims, |this, index| {
+                        (whole(index), this.read_all(&slice, index))
+                    });
+                }
+                this.set(result, &planes);
+            }
+            this.send_all(&results)
+        });
+        self.receive_all(results.iter().copied(), &last);
+        self.get_all(&results)
     }
 
     fn while_op(&mut self, op: &'a Op) -> Result<(), String> {

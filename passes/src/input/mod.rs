@@ -14,6 +14,7 @@ mod indexing;
 mod movement;
 mod normalization;
 mod products;
+mod ragged;
 mod random;
 mod reductions;
 mod scalar;
@@ -178,6 +179,7 @@ impl<'a> Lower<'a> {
                 | HloCholesky
                 | HloTriangularSolve
                 | HloRng
+                | HloScan
         );
         if self.nesting > 0 && needs_memory {
             return Err("this cannot run inside a region that is applied to each element".into());
@@ -194,6 +196,8 @@ impl<'a> Lower<'a> {
             HloGetTupleElement => self.tuple_member(op),
             HloGetDimensionSize => self.dimension_size(op),
             HloMap => self.map_op(op),
+            HloRaggedDot => self.ragged_dot(op),
+            HloScan => self.scan_op(op),
             HloBatchNormInference | HloBatchNormTraining | HloBatchNormGrad => self.batch_norm(op),
             HloRng => self.random_numbers(op)?,
             HloConstantLike => self.constant_like(op),

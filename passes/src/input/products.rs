@@ -8,6 +8,22 @@ use super::movement::Padding;
 use super::shapes::{other_axes, pick, place};
 use crate::emit::{Border, Control};
 
+/// The axes of both operands of a product that go together.
+pub(super) struct Dot {
+    pub batching: [Vec<i64>; 2],
+    pub contracting: [Vec<i64>; 2],
+}
+
+impl Dot {
+    pub fn of(op: &Op) -> Dot {
+        let pair = |keys: [Key; 2]| keys.map(|key| op.attrs.ints(key).into());
+        Dot {
+            batching: pair([Key::LhsBatching, Key::RhsBatching]),
+            contracting: pair([Key::LhsContracting, Key::RhsContracting]),
+        }
+    }
+}
+
 impl Lower<'_> {
     /// The sum over `extents` of the products of the operands of `op`, each read at the index that `indices` gives.
     fn sum_of_products(
@@ -66,14 +82,17 @@ impl Lower<'_> {
     }
 
     pub(super) fn dot(&mut self, op: &Op) -> Values {
-        let [(lhs, lhs_dims), (rhs, rhs_dims)] = [0, 1].map(|side| self.operand(op, side));
-        let last = [lhs_dims.len() as i64 - 1];
-        let batching = [Key::LhsBatching, Key::RhsBatching].map(|key| op.attrs.ints(key));
-        let contracting = if op.kind == OpKind::HloDot {
-            [&last[..], &[0]]
-        } else {
-            [Key::LhsContracting, Key::RhsContracting].map(|key| op.attrs.ints(key))
-        };
+        let ([(lhs, dims), (rhs, _)], mut dot) = ([0, 1].map(|side| self.operand(op, side)), Dot::of(op));
+        if op.kind == OpKind::HloDot {
+            dot.contracting = [vec![dims.len() as i64 - 1], vec![0]];
+        }
+        self.product_of(op, [&lhs, &rhs], &dot)
+    }
+
+    /// `op` gives only the element types.
+    pub(super) fn product_of(&mut self, op: &Op, [lhs, rhs]: [&[Value]; 2], dot: &Dot) -> Values {
+        let [lhs_dims, rhs_dims] = [lhs, rhs].map(|planes| self.dims(planes[0]));
+        let [batching, contracting] = [&dot.batching, &dot.contracting].map(|axes| [&axes[0][..], &axes[1]]);
         let free = [(0, &lhs_dims), (1, &rhs_dims)]
             .map(|(side, dims)| other_axes(dims.len(), &[batching[side], contracting[side]]));
         let [batch, summed] = [batching, contracting].map(|axes| -> Values {
@@ -87,7 +106,7 @@ impl Lower<'_> {
         self.map(&dims, |this, index| {
             let (batch, own) = index.split_at(batch.len());
             let own = [&own[..free[0].len()], &own[free[0].len()..]];
-            this.sum_of_products(op, [&lhs, &rhs], &summed, |_, inner| {
+            this.sum_of_products(op, [lhs, rhs], &summed, |_, inner| {
                 [0, 1]
                     .map(|side| place(&[(batching[side], batch), (&free[side], own[side]), (contracting[side], inner)]))
             })

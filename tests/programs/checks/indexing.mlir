@@ -75,3 +75,32 @@ func.func @scalars_cross_into_tensors_and_back() {
   check.expect_eq_const(%size, 2 : index) : index
   return
 }
+
+func.func @ragged_rows_and_ragged_terms() {
+  %x = stablehlo.constant dense<[[1, 2], [3, 4], [5, 6], [7, 8]]> : tensor<4x2xi32>
+  %w = stablehlo.constant dense<[[[1], [0]], [[0], [10]]]> : tensor<2x2x1xi32>
+  %sizes = stablehlo.constant dense<[1, 2]> : tensor<2xi32>
+  %rows = "chlo.ragged_dot"(%x, %w, %sizes) {ragged_dot_dimension_numbers = #chlo.ragged_dot<
+    lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [1],
+    lhs_ragged_dimensions = [0], rhs_group_dimensions = [0]>
+  } : (tensor<4x2xi32>, tensor<2x2x1xi32>, tensor<2xi32>) -> tensor<4x1xi32>
+  check.expect_eq_const %rows, dense<[[1], [40], [60], [0]]> : tensor<4x1xi32>
+  %terms = "chlo.ragged_dot"(%x, %x, %sizes) {ragged_dot_dimension_numbers = #chlo.ragged_dot<
+    lhs_contracting_dimensions = [0], rhs_contracting_dimensions = [0], lhs_ragged_dimensions = [0]>
+  } : (tensor<4x2xi32>, tensor<4x2xi32>, tensor<2xi32>) -> tensor<2x2x2xi32>
+  check.expect_eq_const %terms, dense<[[[1, 2], [2, 4]], [[34, 42], [42, 52]]]> : tensor<2x2x2xi32>
+  return
+}
+
+func.func @a_scan_from_the_end() {
+  %x = stablehlo.constant dense<[[1, 2, 3], [4, 5, 6]]> : tensor<2x3xi32>
+  %start = stablehlo.constant dense<[0, 100]> : tensor<2xi32>
+  %before, %total = chlo.scan (%x) inits (%start) dimension = 1 attributes {is_reverse = true} {
+  ^bb0(%column: tensor<2xi32>, %sum: tensor<2xi32>):
+    %next = stablehlo.add %column, %sum : tensor<2xi32>
+    stablehlo.return %sum, %next : tensor<2xi32>, tensor<2xi32>
+  } : (tensor<2x3xi32>, tensor<2xi32>) -> (tensor<2x3xi32>, tensor<2xi32>)
+  check.expect_eq_const %before, dense<[[5, 3, 0], [111, 106, 100]]> : tensor<2x3xi32>
+  check.expect_eq_const %total, dense<[6, 115]> : tensor<2xi32>
+  return
+}

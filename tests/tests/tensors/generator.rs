@@ -14,6 +14,8 @@ const MOST_PRODUCTS: usize = 1_500_000;
 /// Results are brought back within this, so that no sum of products is inexact in f32.
 const LARGEST: i64 = 20;
 
+type Binary = fn(i64, i64) -> i64;
+
 #[derive(Clone)]
 struct Named {
     name: String,
@@ -156,8 +158,8 @@ impl Generator {
         )
     }
 
-    fn combiner(&mut self) -> (String, fn(i64, i64) -> i64, i64) {
-        let (name, combine, initial): (_, fn(i64, i64) -> i64, _) =
+    fn combiner(&mut self) -> (String, Binary, i64) {
+        let (name, combine, initial): (_, Binary, _) =
             if self.rng.bool() { ("add", |a, b| a + b, 0) } else { ("maximum", i64::max, -99) };
         let ty = format!("tensor<{}>", self.element);
         (
@@ -168,7 +170,7 @@ impl Generator {
     }
 
     fn binary(&mut self, a: &Named, b: &Named) -> Named {
-        let ops: [(&str, fn(i64, i64) -> i64); 4] =
+        let ops: [(&str, Binary); 4] =
             [("add", |a, b| a + b), ("subtract", |a, b| a - b), ("multiply", |a, b| a * b), ("maximum", i64::max)];
         let (name, apply) = ops[self.rng.usize(..4)];
         self.op(name, &[a, b], "", Tensor::from_fn(&a.value.dims, |at| apply(a.value.at(at), b.value.at(at))))
