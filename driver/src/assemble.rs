@@ -126,11 +126,10 @@ pub(crate) fn build<T>(
     let (mut linked, mut names) = (Vec::new(), FxHashSet::default());
     for &item in &hosts {
         match host_code(db, item) {
-            Ok(HostCode { global, functions }) => {
-                linked.extend(global.as_deref().map(link::Item::Global));
-                linked
-                    .extend(functions.iter().filter(|function| names.insert(&function.name)).map(link::Item::Function));
-            }
+            Ok(codes) => linked.extend(codes.iter().filter_map(|code| match code {
+                HostCode::Function(function) => names.insert(&function.name).then_some(link::Item::Function(function)),
+                HostCode::Global(global) => Some(link::Item::Global(global)),
+            })),
             Err(Some(fault)) => messages.push(places.fault(fault)),
             Err(None) => return Err(check(db, source, |other| other.as_id() == item.as_id())),
         }

@@ -11,6 +11,7 @@ mod assemble;
 mod compiler;
 mod database;
 mod error;
+mod evaluate;
 mod files;
 mod guard;
 mod inspect;

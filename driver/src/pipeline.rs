@@ -9,6 +9,7 @@ use weir_passes::{flow, fold, hal, inline, input, vm};
 
 use crate::CpuLevel;
 use crate::database::{Db, Source, inlinable_named, transparent_named};
+use crate::evaluate::evaluate;
 use crate::guard::{guarded, internal_error};
 use crate::places::Fault;
 
@@ -43,7 +44,7 @@ pub(crate) struct Context<'db> {
     source: Source,
     /// What kernels are compiled to: machine code for this level, or else bytecode.
     cpu: Option<CpuLevel>,
-    /// The kernels and the imports that passes have added to the module.
+    /// The kernels, imports and globals that passes have added to the module.
     pub added: Vec<Function>,
 }
 
@@ -131,8 +132,18 @@ pub static PASSES: &[Pass] = &[
     Pass {
         name: "outline",
         level: Level::Flow,
-        summary: "Moves tensor work into kernels, and leaves dispatches",
-        run: |function, context| Ok(context.keeping_rest(flow::outline(function, context.optimize()))),
+        summary: "Moves tensor work into kernels, and leaves dispatches of those that are not constant",
+        run: |function, context| {
+            let outlined = flow::outline(function, context.optimize()).map(|(mut function, mut items)| {
+                if context.optimize() {
+                    let evaluate =
+                        &|alone: &Function, kernel: &Function| evaluate(context.db, context.source, alone, kernel);
+                    function = fold::fold_tensors(function, &mut items, evaluate);
+                }
+                (function, items)
+            });
+            Ok(context.keeping_rest(outlined))
+        },
     },
     Pass {
         name: "fold",
@@ -155,14 +166,6 @@ pub static PASSES: &[Pass] = &[
         level: Level::Hal,
         summary: "Turns each kernel into loops over vectors",
         run: |kernel, context| Ok(kernel.kind.is_kernel().then(|| schedule(kernel, context.machine(kernel))).flatten()),
-    },
-    Pass {
-        name: "reduce-strength",
-        level: Level::Hal,
-        summary: "Folds again each scheduled kernel that divides by a constant",
-        run: |kernel, context| {
-            Ok((kernel.kind.is_kernel() && fold::divides_by_constant(kernel)).then(|| context.fold(kernel)).flatten())
-        },
     },
     Pass {
         name: "place-buffers",

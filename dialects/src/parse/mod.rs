@@ -16,6 +16,7 @@ mod regions;
 mod stablehlo_forms;
 mod types;
 
+pub(crate) use items::ATTRIBUTES;
 use std::ops::Range;
 
 use bumpalo::Bump;

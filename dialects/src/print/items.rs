@@ -1,7 +1,8 @@
 //! The headers of functions, kernels and globals.
 
 use super::{Printer, Quoted, SymbolName};
-use crate::{FunctionKind, Key, Loc};
+use crate::parse::ATTRIBUTES;
+use crate::{Attr, AttrKind, FunctionKind, Key, Loc};
 
 impl Printer<'_> {
     pub(super) fn item(&mut self) {
@@ -23,7 +24,10 @@ impl Printer<'_> {
             self.put(open);
             self.separated(self.function.attrs.iter(), |printer, (key, attr)| {
                 printer.put(key.name());
-                if key != Key::NoInline {
+                let kind = ATTRIBUTES.iter().find(|known| known.0 == key).map(|known| known.1);
+                if let (Some(AttrKind::Keyword(set)), &Attr::Int(ordinal)) = (kind, attr) {
+                    printer.put(format_args!(" = \"{}\"", set.names[ordinal as usize]));
+                } else if key != Key::NoInline {
                     printer.put(" = ");
                     printer.attribute(attr);
                 }

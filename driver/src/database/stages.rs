@@ -28,8 +28,8 @@ pub(crate) struct Kernel<'db> {
 pub(crate) struct Unit<'db> {
     pub function: Arc<Function>,
     pub kernels: Vec<Kernel<'db>>,
-    /// The declarations that its custom calls need, or what loads its parameter.
-    pub imports: Vec<Arc<Function>>,
+    /// The declarations that its custom calls need, the globals of what it computes once, or what loads its parameter.
+    pub companions: Vec<Arc<Function>>,
     /// The items that it names.
     pub references: Vec<Item<'db>>,
 }
@@ -54,7 +54,7 @@ pub(crate) fn flow<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<Unit<'db>, O
         return Ok(Unit {
             function: input.clone(),
             kernels: vec![Kernel::new(db, source, input.clone())],
-            imports: Vec::new(),
+            companions: Vec::new(),
             references: Vec::new(),
         });
     }
@@ -66,39 +66,40 @@ pub(crate) fn flow<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<Unit<'db>, O
         .filter(|name| !own.contains(name))
         .filter_map(|name| item_named(db, source, name))
         .collect();
-    let (kernels, imports): (Vec<_>, _) =
+    let (kernels, companions): (Vec<_>, _) =
         context.added.into_iter().map(Arc::new).partition(|added| added.kind.is_kernel());
     Ok(Unit {
         function,
         kernels: kernels.into_iter().map(|kernel| Kernel::new(db, source, kernel)).collect(),
-        imports,
+        companions,
         references,
     })
 }
 
-#[derive(Default, PartialEq, Eq)]
-pub(crate) struct HostCode {
-    pub global: Option<Arc<Function>>,
-    /// The item itself, unless it is a global, then what passes added for it.
-    pub functions: Vec<bytecode::Compiled>,
+#[derive(PartialEq, Eq)]
+pub(crate) enum HostCode {
+    Function(Box<bytecode::Compiled>),
+    Global(Arc<Function>),
 }
 
+/// The item, then its companions.
 #[salsa::tracked(returns(ref))]
-pub(crate) fn host_code<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<HostCode, Option<Fault>> {
+pub(crate) fn host_code<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<Vec<HostCode>, Option<Fault>> {
     db.note(Step::Host, item.name(db));
     let unit = flow(db, item).as_ref().map_err(Clone::clone)?;
     let mut context = Context::new(db, item.source(db), None);
-    let mut code = HostCode::default();
-    for function in [&unit.function].into_iter().chain(&unit.imports) {
+    let mut compiled = Vec::new();
+    for function in [&unit.function].into_iter().chain(&unit.companions) {
         let hal = run_level(Level::Hal, function, &mut context)?;
         let vm = run_level(Level::Vm, &hal, &mut context)?;
-        if vm.kind.is_global() {
-            code.global = Some(vm);
-        } else {
-            code.functions.push(bytecode::compile(&vm).map_err(|diagnostic| Fault::new(&vm, diagnostic))?);
-        }
+        compiled.push(match vm.kind.is_global() {
+            true => HostCode::Global(vm),
+            false => {
+                HostCode::Function(bytecode::compile(&vm).map_err(|diagnostic| Fault::new(&vm, diagnostic))?.into())
+            }
+        });
     }
-    Ok(code)
+    Ok(compiled)
 }
 
 #[salsa::tracked(returns(ref))]

@@ -1,6 +1,12 @@
 //! Division by a constant as a multiplication, after Granlund and Montgomery.
 
-use weir_dialects::Element;
+use weir_dialects::{Element, Op, OpKind, Type};
+
+use super::graph::Head;
+use super::integer;
+use super::pattern::{Bound, Match, Pattern, VARIABLES, Variable, number_bits};
+use super::range::Range;
+use super::rewrite::rules_for;
 
 /// `x / divisor` is `x * multiplier` without its low `width + shift` bits, for every `x` of some length.
 #[derive(Clone, Copy)]
@@ -21,5 +27,55 @@ impl Reciprocal {
             shift += 1;
         }
         Reciprocal { multiplier: quotient + 1, shift: shift.into() }
+    }
+}
+
+/// Builds what the rules make of a quotient or a remainder, for the divisions that schedules add after folding.
+pub(crate) struct Expansion<'a, T> {
+    pub dividend: T,
+    pub constant: &'a dyn Fn(u64) -> T,
+    pub binary: &'a dyn Fn(OpKind, T, T) -> T,
+}
+
+impl<T: Copy> Expansion<'_, T> {
+    /// `None` if no rule divides by these bits.
+    pub fn of(&self, kind: OpKind, element: Element, divisor: u64) -> Option<T> {
+        let (ty, mut variables) = (Type::Scalar(element), [None; VARIABLES]);
+        let signed = Some(element.sign_extend(divisor)).filter(|&signed| signed > 1)?;
+        variables[Variable::X as usize] = Some(Bound { ty, range: Range::of_type(ty), bits: 0 });
+        variables[Variable::C as usize] = Some(Bound { ty, range: Range::exactly(signed), bits: divisor });
+        let found = Match { ty, variables };
+        let rule = rules_for(kind).iter().map(|entry| entry.2).find(|rule| {
+            let is_by_constant = matches!(
+                rule.from,
+                Pattern::Apply(_, [Pattern::Variable(Variable::X), Pattern::Variable(Variable::C)])
+            );
+            is_by_constant && (rule.condition)(&found)
+        })?;
+        Some(self.build(&rule.to, &found))
+    }
+
+    fn build(&self, pattern: &Pattern, found: &Match) -> T {
+        match (pattern, constant_bits(pattern, found)) {
+            (_, Some(bits)) => (self.constant)(bits),
+            (Pattern::Apply(Head { kind, .. }, [a, b]), _) => {
+                (self.binary)(*kind, self.build(a, found), self.build(b, found))
+            }
+            _ => self.dividend,
+        }
+    }
+}
+
+fn constant_bits(pattern: &Pattern, found: &Match) -> Option<u64> {
+    let element = found.ty.element();
+    match pattern {
+        Pattern::Variable(variable) => variable.is_constant().then(|| found[*variable].bits),
+        Pattern::Number(number) => Some(number_bits(*number, element)),
+        Pattern::Computed(compute) => Some(compute(found)),
+        Pattern::Apply(head, operands) => {
+            let operands: Vec<u64> =
+                operands.iter().map(|operand| constant_bits(operand, found)).collect::<Option<_>>()?;
+            integer::evaluate(&Op::new(head.kind, &[]), element, element, &operands)
+        }
     }
 }

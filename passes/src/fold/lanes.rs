@@ -57,6 +57,17 @@ impl Folder<'_> {
                 let dim = source.dims()[self.graph[children[1]].data.uniform()? as usize];
                 (dim != DYNAMIC).then(|| self.graph.add(Node::leaf(Constant, Detail::Bits(dim as u64), node.ty)))
             }
+            TensorExtract => {
+                let Detail::Attrs(place) = self.form(first, &[Constant])?.head.detail else { return None };
+                let dense = self.graph.analysis.attrs[place as usize]
+                    .dense(Key::Value)
+                    .filter(|_| !node.ty.element().is_complex())?;
+                let mut indices = children[1..].iter().zip(source.dims()).filter(|_| !dense.is_splat());
+                let position = indices.try_fold(0, |position, (&index, &dim)| {
+                    Some(position * dim as u64 + self.graph[index].data.uniform()?)
+                })?;
+                Some(self.graph.add(Node::leaf(Constant, Detail::Bits(dense.bits(position as usize)), node.ty)))
+            }
             Shuffle => {
                 let (picks, lanes) = (self.ints(node, Key::Mask), i64::from(source.lanes()));
                 let is_whole = |position: usize, start: i64| {

@@ -8,7 +8,7 @@
 mod blocks;
 mod control;
 mod dead;
-mod division;
+pub(crate) mod division;
 mod evaluate;
 mod float;
 mod flows;
@@ -24,6 +24,7 @@ mod rewrite;
 mod rules;
 #[cfg(test)]
 mod soundness;
+mod tensors;
 
 use std::sync::Arc;
 
@@ -32,6 +33,7 @@ use weir_dialects::{Effect, Function, FunctionKind, Key, OpKind, Symbol};
 use crate::legalize::Support;
 use folder::Folder;
 pub use memory::annotate_memory_state;
+pub use tensors::fold_tensors;
 
 const MOST_ROUNDS: usize = 5;
 
@@ -60,6 +62,9 @@ pub fn fold(function: &Function, settings: &Settings) -> Option<Function> {
     for _ in 0..if is_foldable(function) { MOST_ROUNDS } else { 0 } {
         let source = folded.as_ref().unwrap_or(function);
         let shape = Shape::of(source);
+        if shape.only_dispatches {
+            break;
+        }
         let promoted = shape.has_memory.then(|| memory::promote(source)).flatten();
         let mut folder = Folder::new(promoted.as_ref().unwrap_or(source), settings, shape);
         folder.walk();
@@ -79,16 +84,6 @@ pub fn fold(function: &Function, settings: &Settings) -> Option<Function> {
         }
     }
     folded
-}
-
-/// Whether a loop of `kernel` divides by a constant, which makes it worth folding after it has been scheduled.
-pub fn divides_by_constant(kernel: &Function) -> bool {
-    let mut found = false;
-    let outermost = kernel[kernel.body].blocks.iter().flat_map(|&block| kernel.ops(block));
-    for &region in outermost.flat_map(|op| &op.regions) {
-        kernel.walk(region, &mut |op| found |= is_division(op.kind) && kernel.constant_bits(op.operands[1]).is_some());
-    }
-    found
 }
 
 /// The e-graph of the first round, for Graphviz.
@@ -114,16 +109,23 @@ fn is_division(kind: OpKind) -> bool {
 struct Shape {
     has_control: bool,
     has_memory: bool,
+    /// It is a straight run of dispatches, as outlining has left it.
+    only_dispatches: bool,
 }
 
 impl Shape {
     fn of(function: &Function) -> Shape {
         let mut shape = Shape::default();
         if !function.kind.is_kernel() {
+            let (mut dispatches, mut computes) = (false, false);
             function.walk(function.body, &mut |op| {
                 shape.has_control |= flows::is_control(op.kind) || !op.successors.is_empty();
                 shape.has_memory |= memory::is_access(op.kind);
+                dispatches |= op.kind == OpKind::FlowDispatch;
+                computes |=
+                    !matches!(op.kind, OpKind::FlowDispatch | OpKind::Constant | OpKind::Reshape | OpKind::Return);
             });
+            shape.only_dispatches = dispatches && !computes;
         }
         shape
     }

@@ -22,7 +22,7 @@ const MOST_DEPTH: u32 = 6;
 const ALL_FLAGS: u8 = (1 << FastMath::ALL.len()) - 1;
 
 /// The rules for each kind of op, each with the heads that it needs among the operands.
-fn rules_for(kind: OpKind) -> &'static [(OpKind, u64, &'static Rule)] {
+pub(super) fn rules_for(kind: OpKind) -> &'static [(OpKind, u64, &'static Rule)] {
     static SORTED: LazyLock<Vec<(OpKind, u64, &Rule)>> = LazyLock::new(|| {
         let entry = |rule: &'static Rule| match rule.from {
             Pattern::Apply(head, _) => (head.kind, rule.from.operand_heads(), rule),
@@ -150,6 +150,9 @@ impl Folder<'_> {
                 facts(1).range.contains(0) || may_overflow
             }
             MemRefDim | TensorDim => !facts(1).range.is_within(Range { low: 0, high: facts(0).ty.rank() as i64 - 1 }),
+            TensorExtract => (facts(0).ty.dims().iter().zip(1..)).any(|(&dim, position)| {
+                !facts(position).range.is_within(Range { low: 0, high: dim.saturating_sub(1) })
+            }),
             _ => true,
         }
     }

@@ -6,6 +6,7 @@ use weir_dialects::{Element, OpKind};
 use super::lanewise::Operator;
 use super::math;
 use super::term::Term;
+use crate::fold::division::Expansion;
 
 /// An op on narrow integers, by the same op on `wide` ones.
 pub fn widen<'e>(operator: Operator, operands: &[Term<'e>], wide: Element, to: Element) -> Term<'e> {
@@ -82,6 +83,15 @@ pub fn expand<'e>(kind: OpKind, operands: &[Term<'e>]) -> Term<'e> {
         IsNormal => a.abs().lt(f64::INFINITY) & a.abs().ge(a.like(1 << a.format().mantissa_bits)),
         _ => math::expand(kind, a, b),
     }
+}
+
+/// A quotient or a remainder without dividing, if the divisor is a constant and the target is the better for it.
+pub fn divide_by_constant<'e>(kind: OpKind, dividend: Term<'e>, divisor: Term<'e>) -> Option<Term<'e>> {
+    let (support, element) = (&dividend.emitter.support, dividend.element());
+    let bits =
+        divisor.uniform().filter(|_| support.cost(kind, element) > support.cost(OpKind::MulUIExtended, element))?;
+    Expansion { dividend, constant: &|bits| dividend.like(bits), binary: &|kind, a, b| a.binary(kind, b) }
+        .of(kind, element, bits)
 }
 
 /// The quotient of 32-bit integers. It is never so near an integer that `f64` rounds up to one.

@@ -80,6 +80,9 @@ impl Emitter {
             CmpI if !(operator.is_signed() || (is_vector && from == Element::I1)) => {
                 return self.native(operator, operands, to);
             }
+            DivSI | DivUI | RemSI | RemUI if let Some(result) = expand::divide_by_constant(kind, operands[0], last) => {
+                return result;
+            }
             _ => {}
         }
         match self.support.action(kind, from, is_vector, last.uniform().is_some()) {

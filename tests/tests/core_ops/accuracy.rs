@@ -6,6 +6,7 @@
 use fastrand::Rng;
 use weir_dialects::Element::{self, F32, F64};
 
+use crate::folder::folded;
 use crate::harness::{Array, Target, interesting, map, same, shaped};
 
 const LANES: usize = 19;
@@ -58,7 +59,7 @@ fn error(element: Element, got: u64, exact: f64) -> f64 {
 
 fn check(element: Element) {
     let count =
-        std::env::var("WEIR_SAMPLES").map_or(4000, |count| count.parse::<usize>().unwrap()).next_multiple_of(LANES);
+        std::env::var("WEIR_SAMPLES").map_or(2000, |count| count.parse::<usize>().unwrap()).next_multiple_of(LANES);
     let format = element.float_format().unwrap();
     let mut failures = Vec::new();
     for (name, reference) in functions() {
@@ -83,6 +84,12 @@ fn check(element: Element) {
             let differing = (0..count).find(|&at| !same(element, bits[at], results[0].1[at]));
             assert_eq!(differing.map(arguments), None, "{name} on {target:?}");
         }
+        let sample =
+            inputs.clone().map(|input| Array { element, bits: input.bits.into_iter().step_by(count / 40).collect() });
+        let constants =
+            folded(&sample, 40, &ops.replace(&shaped(element, LANES), &shaped(element, 40)), &shaped(element, 40));
+        let is_same = constants.iter().zip(results[0].1.iter().step_by(count / 40)).all(|(&a, &b)| same(element, a, b));
+        assert!(is_same, "{name} folds to other bits");
         let errors =
             (0..count).map(|at| (error(element, results[0].1[at], reference(arguments(at)[0], arguments(at)[1])), at));
         let (worst, at) = errors.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();

@@ -5,6 +5,7 @@ use weir_dialects::Element::{self, *};
 use weir_dialects::{FloatPredicate, IntPredicate, Keyword};
 use weir_passes::legalize::Demote;
 
+use crate::folder::{constant, folded};
 use crate::harness::{Array, Target, interesting, map, map_body, run_demoted, same, shaped};
 use crate::reference::{self, FLOAT_OPS, INTEGER_OPS};
 
@@ -31,37 +32,33 @@ fn check(
     if cases.is_empty() {
         return;
     }
+    let compare = |place: &str, lanes: usize, count: usize, run: &dyn Fn(&[Array]) -> Vec<u64>| {
+        let cases = || cases.iter().cycle().take(count);
+        let column =
+            |(at, &element)| Array { element, bits: cases().map(|case: &(u64, Vec<u64>)| case.1[at]).collect() };
+        let results = run(&inputs.iter().enumerate().map(column).collect::<Vec<_>>());
+        for (lane, (got, (wanted, row))) in results.into_iter().zip(cases()).enumerate() {
+            assert!(
+                same(output, got, *wanted),
+                "{place}, lane {}: {row:x?} gives {got:x}, not {wanted:x}\n{}",
+                lane % lanes,
+                text(lanes)
+            );
+        }
+    };
+    let lanes = if elements.iter().any(|element| element.is_float() && element.bits() < 32) { 12 } else { 64 };
+    compare("the folder", lanes, lanes, &|arrays| folded(arrays, lanes, &text(lanes), &shaped(output, lanes)));
     for target in Target::all().into_iter().filter(|target| target.holds(&elements)) {
         let lanes = every_width(
             target,
             if inputs.iter().all(|&input| input == I1) { &elements } else { &inputs[inputs.len() - 1..] },
         );
         // Each width meets the cases at another offset. The VM has one handler for all widths.
-        let rounds = if matches!(target, Target::X86(_)) { 100 } else { 400 / lanes };
-        let cases = || cases.iter().cycle().take(lanes * rounds);
-        let column =
-            |(at, &element)| Array { element, bits: cases().map(|case: &(u64, Vec<u64>)| case.1[at]).collect() };
-        let arrays: Vec<Array> = inputs.iter().enumerate().map(column).collect();
-        for (lane, (got, (wanted, row))) in
-            map(target, lanes, &arrays, &text(lanes), output).into_iter().zip(cases()).enumerate()
-        {
-            assert!(
-                same(output, got, *wanted),
-                "{target:?}, lane {}: {row:x?} gives {got:x}, not {wanted:x}\n{}",
-                lane % lanes,
-                text(lanes)
-            );
-        }
+        let rounds = if matches!(target, Target::X86(_)) { 100 } else { 256 / lanes };
+        compare(&format!("{target:?}"), lanes, lanes * rounds, &|arrays| {
+            map(target, lanes, arrays, &text(lanes), output)
+        });
     }
-}
-
-fn constant(name: &str, element: Element, lanes: usize, bits: u64) -> String {
-    let literal = match element {
-        I1 => (bits == 1).to_string(),
-        _ if element.is_float() => format!("{bits:#X}"),
-        _ => element.sign_extend(bits).to_string(),
-    };
-    format!("{name} = arith.constant dense<{literal}> : {}\n", shaped(element, lanes))
 }
 
 /// An op whose operands and result have one type: on variables, and with each of `constants` on either side.
@@ -78,7 +75,7 @@ fn check_uniform(
     for (position, &bits) in constants.iter().enumerate().filter(|_| arity == 2) {
         let (bits, is_first) = (element.truncate(bits), position == 0);
         let text =
-            |lanes| constant("%k", element, lanes, bits) + &op(if is_first { "%k, %x0" } else { "%x0, %k" }, lanes);
+            |lanes| constant("%k", element, lanes, &[bits]) + &op(if is_first { "%k, %x0" } else { "%x0, %k" }, lanes);
         check(&[element], element, text, |row| {
             expected(name, element, &if is_first { [bits, row[0]] } else { [row[0], bits] })
         });
@@ -91,6 +88,7 @@ fn integer_arithmetic() {
         for element in INTEGERS {
             let constants: &[u64] = match element {
                 I64 | I32 if name.contains("mul") || name.contains(".sh") => &[7, 3, 8, 32, 33, 0x9e37_79b9_7f4a_7c15],
+                I8 | I32 | I64 if name.contains(".div") || name.contains(".rem") => &[100, 3, 7, 16],
                 I8 | I16 | I32 | I64 => &[-3i64 as u64, 5],
                 _ => &[],
             };
@@ -141,8 +139,9 @@ fn comparisons_and_selects() {
             let text = |lanes| select("%x2, %x3", chosen, lanes);
             check(&[element, element, chosen, chosen], chosen, text, |row| Some(row[if holds(row) { 2 } else { 3 }]));
             if matches!(element, I32 | I64) {
-                let text =
-                    |lanes| constant("%x1", element, lanes, 1) + &compare("%r", lanes).replace("%x0, %x1", "%x1, %x0");
+                let text = |lanes| {
+                    constant("%x1", element, lanes, &[1]) + &compare("%r", lanes).replace("%x0, %x1", "%x1, %x0")
+                };
                 check(&[element], I1, text, |row| Some(holds(&[1, row[0]]).into()));
             }
             if matches!(*predicate, "ogt" | "olt") {

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use weir_dialects::Element::{self, *};
 
+use crate::folder::folded;
 use crate::harness::{Array, Target, load, run, same, shaped, store};
 use crate::reference;
 
@@ -28,6 +29,13 @@ fn check(target: Target, inputs: &[Array], ops: &str, element: Element, is_scala
     }
     body +=
         &format!("{ops}\n{}", store("%r", inputs.len(), "%c0", element, if is_scalar { 0 } else { expected.len() }));
+    if target == Target::all()[0] {
+        let got = folded(inputs, usize::MAX, ops, &shaped(element, if is_scalar { 0 } else { expected.len() }));
+        assert!(
+            got.iter().zip(expected).all(|(&got, &wanted)| same(element, got, wanted)),
+            "{ops}\n{inputs:x?}\nfolds to {got:x?}"
+        );
+    }
     // One more element shows a store that is too wide.
     let mut arrays = [inputs, &[Array { element, bits: vec![1; expected.len() + 1] }]].concat();
     run(target, &body, &mut arrays);
