@@ -59,7 +59,9 @@ impl<'a> Folder<'a> {
         let mut regions = Vec::new();
         for (arm, &region) in op.regions.iter().enumerate() {
             regions.push(self.nested(region, outside_loop, |this, _| {
-                is_if.then(|| this.assume(selector, arm == 0)).unwrap_or(())
+                if is_if {
+                    this.assume(selector, arm == 0);
+                }
             })?);
         }
         self.keep(op, Values::from_slice(&[selector]), &regions, true);

@@ -140,7 +140,11 @@ impl Sweep<'_> {
     }
 
     fn carry_along(&mut self, op: &Op, wanted: impl Fn(Path) -> bool) {
-        flows::for_each(self.function, op, |path, from, to| wanted(path).then(|| self.carry(from, to)).unwrap_or(()));
+        flows::for_each(self.function, op, |path, from, to| {
+            if wanted(path) {
+                self.carry(from, to);
+            }
+        });
     }
 
     fn arrive(&mut self, values: impl IntoIterator<Item = Value>) {
