@@ -25,7 +25,7 @@ pub(crate) fn evaluate(db: &dyn Db, source: Source, function: &Function, kernel:
     };
     let ((_, host), (hal, code)) = (compile(function)?, compile(kernel)?);
     let kernel = Kernel::new(&hal, vec![KernelCode::Bytecode(code)]);
-    let image = link(&[Item::Function(&host), Item::Kernel(&kernel)], &mut |_, _| None).ok()?;
+    let image = link(&[Item::Function(&host), Item::Kernel(&kernel)], &mut ()).ok()?;
     let options =
         Options { threads: NonZero::new(1), fuel: Some(FUEL), max_memory: Some(MEMORY), ..Options::default() };
     let mut context = weir_runtime::Context::with_options(&Module::load(&image.to_bytes()).ok()?, options).ok()?;
