@@ -12,6 +12,7 @@ use crate::{
 };
 
 const SLOTS: AttrSpec = AttrSpec { key: Key::Slots, kind: AttrKind::Ints, required: false };
+const ORIGINS: AttrSpec = AttrSpec { key: Key::Origins, ..SLOTS };
 
 const fn need(key: Key, kind: AttrKind) -> AttrSpec {
     AttrSpec { key, kind, required: true }
@@ -24,7 +25,7 @@ const fn attributes(opcode: Opcode) -> &'static [AttrSpec] {
         (Some(Attribute::Number), _) | (_, Some(_)) => const { &[need(Key::Numbers, AttrKind::Ints), SLOTS] },
         (Some(Attribute::Predicate), _) => const { &[need(Key::Predicate, AttrKind::Keyword(PREDICATES)), SLOTS] },
         (Some(Attribute::Function), _) => const { &[need(Key::Callee, AttrKind::Symbol), SLOTS] },
-        (Some(Attribute::Kernel), _) => const { &[need(Key::Kernel, AttrKind::Symbol), SLOTS] },
+        (Some(Attribute::Kernel), _) => const { &[need(Key::Kernel, AttrKind::Symbol), ORIGINS] },
         (Some(Attribute::Global), _) => const { &[need(Key::Global, AttrKind::Symbol), SLOTS] },
         (Some(Attribute::Constant), _) => const { &[need(Key::Value, AttrKind::Constant), SLOTS] },
         (Some(Attribute::Message), _) => const { &[need(Key::Message, AttrKind::Text), SLOTS] },

@@ -29,7 +29,7 @@ impl Lowering<'_> {
             HalOwn => (Opcode::Own, Attrs::new()),
             HalCopy | BufferCopy => (Opcode::Copy, Attrs::new()),
             HalConstant => (Opcode::Constant, only(Key::Value)),
-            HalDispatch => (Opcode::Dispatch, only(Key::Kernel)),
+            HalDispatch => (Opcode::Dispatch, op.attrs.clone()),
             SplitBits => (Opcode::Split, Attrs::new()),
             JoinBits => (Opcode::Join, Attrs::new()),
             Assert => (Opcode::Assert, only(Key::Message)),

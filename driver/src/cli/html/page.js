@@ -79,7 +79,7 @@ function drawBars(parent, bars, unit) {
   const most = (measure) => bars.reduce((most, bar) => Math.max(most, measure(bar)), 1);
   const [steps, extent] = [most((bar) => bar.to), most((bar) => bar.low + bar.size)];
   const [across, down] = [Math.max(4, Math.min(60, (innerWidth - 60) / steps)), unit === "slots" ? 14 : 480 / extent];
-  add(parent, "p", {}, `${steps} steps across, ${extent} ${unit} down`);
+  add(parent, "p", {}, `Steps across: ${steps}. Down, in ${unit}: ${extent}.`);
   const svg = add(parent, "svg", { width: steps * across + 2, height: extent * down + 2 });
   for (const bar of bars) {
     const place = { x: 1 + bar.from * across, y: 1 + bar.low * down, width: (bar.to - bar.from) * across, height: Math.max(2, bar.size * down) };
