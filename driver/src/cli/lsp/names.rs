@@ -141,6 +141,9 @@ impl<'a> Cursor<'a> {
         let entry = |label: &str, kind: u8, detail: &str| json!({"label": label, "kind": kind, "detail": detail, "textEdit": {"range": range, "newText": label}});
         let at = before.len().saturating_sub(self.item.1.start + sigil.iter().len()).min(self.item.1.len());
         let visible = self.names.iter().filter(|source| source.visible.start <= at && at <= source.visible.end);
+        // The op that is being typed cannot use its own results.
+        let line_start = before.rfind('\n').unwrap_or(0).saturating_sub(self.item.1.start);
+        let visible = visible.filter(|source| !source.values.is_empty() || source.span.start < line_start);
         let values = visible.map(|source| entry(self.name_of(source), 6, &self.types_of(source)));
         let entries: Vec<Value> = match sigil {
             Some('%') => values.collect(),
