@@ -95,7 +95,7 @@ pub(crate) fn build<T>(
     entry: Option<&str>,
     finish: impl FnOnce(&Image) -> T,
 ) -> Result<T, Vec<Message>> {
-    let mut messages = check(db, source, |_| entry.is_none());
+    let mut messages = if entry.is_none() { check(db, source, |_| true) } else { Vec::new() };
     if !messages.is_empty() {
         return Err(messages);
     }

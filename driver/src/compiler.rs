@@ -54,7 +54,8 @@ impl Compiler {
         self.db.work().clear();
         macro_rules! update {
             ($($field:ident $setter:ident)*) => {$(
-                if self.source.$field(&self.db).to_owned() != options.$field {
+                let current = self.source.$field(&self.db).to_owned();
+                if current != options.$field {
                     self.source.$setter(&mut self.db).to(options.$field.to_owned());
                 }
             )*};
@@ -82,7 +83,7 @@ impl Compiler {
     }
 
     /// Hands the module to `finish`, which can write it out without a copy of its constants. With an `entry`, the
-    /// module has only that function and what it needs, and type errors elsewhere do not matter.
+    /// module has only that function and what it needs, and errors elsewhere do not matter.
     pub fn compile_with<T: Send>(
         &self,
         entry: Option<&str>,

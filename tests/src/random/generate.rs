@@ -54,8 +54,8 @@ impl Generator {
     pub fn memory_type(&mut self, kind: Kind) -> Type {
         Type::Memory {
             kind,
-            has_rows: kind.bits() % 32 == 0 && self.widths[0] < 8,
-            is_dynamic: self.widths[1] % 8 == 0,
+            has_rows: kind.bits().is_multiple_of(32) && self.widths[0] < 8,
+            is_dynamic: self.widths[1].is_multiple_of(8),
         }
     }
 
@@ -205,9 +205,9 @@ impl Generator {
     fn small_choice(&mut self) {
         let (ty, condition) = (Type::Scalar(self.pick(&[I32, Kind::Int(64)])), self.value(Type::Scalar(BOOL)));
         let operands = self.values(&[ty, ty]);
-        let arm = |name| {
+        let arm = |name: &'static str| {
             self.region(&[], 0, |this, _| {
-                vec![if name == "" { operands[0] } else { this.emit(Op::Arithmetic(name), &operands, ty) }]
+                vec![if name.is_empty() { operands[0] } else { this.emit(Op::Arithmetic(name), &operands, ty) }]
             })
         };
         let arms = ["arith.addi", ["", "arith.muli"][condition % 2]].map(arm).into();
