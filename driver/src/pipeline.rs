@@ -95,7 +95,8 @@ impl<'db> Context<'db> {
     /// Whether `function` has yet to become bytecode.
     fn is_bound_for_vm(&self, function: &Function) -> bool {
         let is_lowered = matches!(function.kind, FunctionKind::VmFunc | FunctionKind::VmKernel);
-        !is_lowered && (!function.kind.is_kernel() || self.cpu.is_none())
+        // A global is only bytes, whatever the target.
+        !is_lowered && !function.kind.is_global() && (!function.kind.is_kernel() || self.cpu.is_none())
     }
 }
 
