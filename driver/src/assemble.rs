@@ -100,6 +100,10 @@ pub(crate) fn build<T>(
         return Err(messages);
     }
     let (places, needed) = (Places::new(db, source), reachable(db, source, entry));
+    // A failed export leaves an empty file, which must not replace a good module.
+    if items(db, source).list.is_empty() {
+        return Err(vec![places.message("this file has no functions", 0..0)]);
+    }
     let units = || needed.iter().filter_map(|&item| flow(db, item).as_ref().ok());
     let mut hosts_of = FxHashMap::<&Symbol, &Function>::default();
     let mut kernels = Vec::new();

@@ -52,6 +52,8 @@ fn a_failed_compile_keeps_the_old_output() {
 fn faults_of_files_and_flags_are_named() {
     let folder = folder();
     fs::write(folder.path().join("binary.mlir"), b"ML\xEFR\x01").unwrap();
+    fs::write(folder.path().join("empty.mlir"), "").unwrap();
+    assert_fails(weir(folder.path(), &["compile", "empty.mlir"]), 1, &["empty.mlir:1:1", "no functions"]);
     assert_fails(weir(folder.path(), &["compile", "absent.mlir"]), 1, &["absent.mlir", "No such file"]);
     assert_fails(weir(folder.path(), &["compile", "binary.mlir"]), 1, &["binary.mlir", "MLIR bytecode"]);
     assert_fails(weir(folder.path(), &["compile", "double.mlir", "-o", "absent/out.wvm"]), 1, &["absent/out.wvm"]);
