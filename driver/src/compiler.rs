@@ -93,6 +93,11 @@ impl Compiler {
         self.run(|db, source| build(db, source, file, entry, finish))
     }
 
+    /// Whether the text has no function and no global.
+    pub fn is_empty(&self) -> bool {
+        items(&self.db, self.source).list.is_empty()
+    }
+
     /// Every item without its body, unless the file has a fault of syntax.
     pub fn headers(&self) -> Result<Ir, Error> {
         self.run(|db, source| {

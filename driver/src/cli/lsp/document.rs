@@ -33,7 +33,8 @@ impl Document {
         self.is_stale = false;
         let messages = self.compiler.check().err().map_or_else(Vec::new, |error| error.messages);
         publish(uri, &self.version, self.compiler.text(), &messages);
-        if messages.is_empty() {
+        // An empty file makes no module, but in an editor it is only a start.
+        if messages.is_empty() && !self.compiler.is_empty() {
             let (snapshot, uri, version) = (self.compiler.snapshot(), uri.to_owned(), self.version.clone());
             // An edit waits until the snapshot is dropped, so these never arrive after newer ones.
             let look = move |compiler: &Compiler| {
