@@ -91,3 +91,12 @@ fn every_dump_parses_back() {
     assert_eq!(dumps.len(), weir::pipeline::PASSES.len());
     assert!(dumps.iter().all(|dump| weir(folder.path(), &["opt", dump.to_str().unwrap()]).status.success()));
 }
+
+#[test]
+fn a_function_may_end_as_a_stablehlo_region_does() {
+    let compile = |end: &str| {
+        let text = format!("func.func @f(%x: tensor<i1>) -> tensor<i1> {{\n  {end} %x : tensor<i1>\n}}");
+        weir::Compiler::new("f.mlir", text, &weir::Options::default()).compile().unwrap()
+    };
+    assert_eq!(compile("stablehlo.return"), compile("func.return"));
+}

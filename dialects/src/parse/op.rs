@@ -108,6 +108,10 @@ impl<'a> Parser<'a> {
             pieces => self.pieces(pieces, &mut draft)?,
         }
         self.complete_if(&draft);
+        // JAX ends the comparator functions of `approx_max_k` as if they were regions.
+        if kind == OpKind::HloReturn && self.depth == 1 {
+            draft.op.kind = OpKind::Return;
+        }
         self.sources[loc.0 as usize].location = self.location()?;
         let named: usize = names.iter().map(|name| name.1).sum();
         if named != draft.results.len() && named != 0 {
