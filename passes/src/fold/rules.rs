@@ -171,7 +171,6 @@ pub static RULES: &[Rule] = rules! { m:
     (SubI d (AddI x c)) => (SubI (SubI d c) x);
     (SubI d (SubI x c)) => (SubI (AddI d c) x);
     (SubI d (SubI c x)) => (AddI x (SubI d c));
-    (AddI (AddI x c) (AddI y d)) => (AddI (AddI x y) (AddI c d));
     (MulI (MulI x c) d) => (MulI x (MulI c d));
     (MulI (ShLI x c) d) => (MulI x (ShLI d c));
     (AddI (MulI x c) (MulI x d)) => (MulI x (AddI c d));

@@ -1,8 +1,8 @@
 //! Tests every rule against the constant folder, and the ranges against every value in them.
 //!
-//! Both sides of a rule are evaluated at each assignment of types to its variables. Integers take every `i8` value
-//! (every `i4` value if there are three or more variables, unless `WEIR_EXHAUSTIVE` is set), and edge and random values
-//! at the other widths. Floats take zeros, denormals, infinities, NaN and ordinary numbers.
+//! Both sides of a rule are evaluated at each assignment of types to its variables. Integers take every `i4` and
+//! every `i8` value, and edge and random values at the other widths. Floats take zeros, denormals, infinities, NaN and
+//! ordinary numbers. The 2^24 cases of three `i8` variables need an optimized build, so they have a test of their own.
 
 use fastrand::Rng;
 use weir_dialects::Element::{self, *};
@@ -103,19 +103,17 @@ fn variables(pattern: &Pattern, found: &mut Vec<Variable>) {
     }
 }
 
-fn samples(element: Element, count: usize, is_inexact: bool, rng: &mut Rng) -> Vec<u64> {
+fn samples(element: Element, count: usize, is_inexact: bool, most_bytes: usize, rng: &mut Rng) -> Vec<u64> {
     if let Some(format) = element.float_format() {
         let mut bits = [0.0, 0.5, 1.0, 3.0, 4.0, f64::INFINITY, f64::NAN].map(|value| format.encode(value)).to_vec();
         // A rule that may round differently is tried only where nothing overflows or cancels.
         bits.extend([1, format.largest(), format.encode(1.0) + 1].into_iter().filter(|_| !is_inexact));
         return bits.iter().flat_map(|&bits| [bits, bits | format.sign_bit()]).collect();
-    } else if element.bits() <= 4
-        || element == I8 && (count < 3 || count == 3 && std::env::var_os("WEIR_EXHAUSTIVE").is_some())
-    {
+    } else if element.bits() <= 4 || element == I8 && count <= most_bytes {
         return (0..1 << element.bits()).collect();
     }
     let top = 1u64 << (element.bits() - 1);
-    let random = (0..[200, 24, 2, 0][count - 1]).map(|_| (rng.i64(..) >> rng.u32(64 - element.bits()..64)) as u64);
+    let random = (0..[200, 24, 2][count - 1]).map(|_| (rng.i64(..) >> rng.u32(64 - element.bits()..64)) as u64);
     [0, 1, 7, 8, top - 1, top, u64::MAX].into_iter().chain(random).map(|bits| element.truncate(bits)).collect()
 }
 
@@ -129,10 +127,12 @@ fn for_each_choice<T: Copy>(lists: &[Vec<T>], chosen: &mut Vec<T>, visit: &mut i
     }
 }
 
-/// The first case in which the two sides differ, or a complaint that the rule never applies.
-fn fault(rule: &Rule) -> Option<String> {
+/// The first case in which the two sides differ, or a complaint that the rule never applies. A rule of up to
+/// `most_bytes` variables gets every `i8` input.
+fn fault(rule: &Rule, most_bytes: usize) -> Option<String> {
     let (mut names, mut rng, mut fault, mut applied) = (Vec::new(), Rng::with_seed(1), None, false);
     variables(&rule.from, &mut names);
+    assert!(names.len() <= 3, "{}: too many variables to try every `i8` input", rule.text);
     let has = |flag| rule.flags.contains(&flag);
     let is_inexact =
         [FastMath::Reassociate, FastMath::Reciprocal, FastMath::Contract, FastMath::Approximate].into_iter().any(has);
@@ -166,7 +166,7 @@ fn fault(rule: &Rule) -> Option<String> {
             });
             let lists: Vec<_> = elements[..names.len()]
                 .iter()
-                .map(|&element| samples(element, names.len(), is_inexact, &mut rng))
+                .map(|&element| samples(element, names.len(), is_inexact, most_bytes, &mut rng))
                 .collect();
             for_each_choice(&lists, &mut Vec::new(), &mut |values| {
                 // A condition holds of a narrower range if it holds of a wider one; but a wider one may change a constant.
@@ -209,7 +209,7 @@ fn fault(rule: &Rule) -> Option<String> {
 }
 
 fn check_share(share: usize) {
-    let faults: Vec<String> = RULES.iter().skip(share).step_by(2).filter_map(fault).collect();
+    let faults: Vec<String> = RULES.iter().skip(share).step_by(2).filter_map(|rule| fault(rule, 2)).collect();
     assert!(faults.is_empty(), "{faults:#?}");
 }
 
@@ -224,6 +224,18 @@ fn the_odd_rules_keep_every_answer() {
 }
 
 #[test]
+#[ignore = "takes minutes without --release"]
+fn rules_of_three_variables_hold_for_every_i8() {
+    let has_three = |rule: &&Rule| {
+        let mut names = Vec::new();
+        variables(&rule.from, &mut names);
+        names.len() == 3
+    };
+    let faults: Vec<String> = RULES.iter().filter(has_three).filter_map(|rule| fault(rule, 3)).collect();
+    assert!(faults.is_empty(), "{faults:#?}");
+}
+
+#[test]
 fn wrong_rules_are_caught() {
     let wrong: &[Rule] = rules! { m:
         (AddF x 0.0) => x;
@@ -235,7 +247,7 @@ fn wrong_rules_are_caught() {
         (RemSI x c) => (AndI x (SubI c 1)) if m[C].bits.is_power_of_two();
     };
     for rule in wrong {
-        assert!(fault(rule).is_some_and(|fault| fault.contains("becomes")), "{}", rule.text);
+        assert!(fault(rule, 2).is_some_and(|fault| fault.contains("becomes")), "{}", rule.text);
     }
 }
 
