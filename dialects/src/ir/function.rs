@@ -45,6 +45,7 @@ pub struct Op {
 
 impl Op {
     /// An op to hand to [`crate::Builder::push`], which gives it its results and location.
+    #[inline]
     pub fn new(kind: OpKind, operands: &[Value]) -> Op {
         Op {
             kind,
@@ -233,17 +234,20 @@ impl Function {
     }
 
     /// The op whose result `value` is.
+    #[inline]
     pub fn producer(&self, value: Value) -> Option<&Op> {
         if let Definition::Result(op) = self.definition(value) { Some(&self[op]) } else { None }
     }
 
     /// The bits of a scalar constant, or of each lane of a uniform vector constant.
+    #[inline]
     pub fn constant_bits(&self, value: Value) -> Option<u64> {
         let op = self.producer(value).filter(|op| op.kind == OpKind::Constant)?;
         if let Some(Attr::Bits(bits)) = op.attrs.get(Key::Value) { Some(*bits) } else { None }
     }
 
     /// As [`Function::constant_bits`], for an integer read as signed.
+    #[inline]
     pub fn constant_int(&self, value: Value) -> Option<i64> {
         let bits = self.constant_bits(value)?;
         let element = self.ty(value).element();
@@ -320,6 +324,7 @@ impl Function {
     }
 
     /// Appends `op` to `block`, with fresh results.
+    #[inline]
     pub fn add_op(&mut self, block: BlockId, mut op: Op, results: &[Type]) -> ValueRange {
         let id = self.ops.next_id();
         let range = ValueRange::new(self.values.len(), results.len());

@@ -89,6 +89,7 @@ macro_rules! define_ops {
 
         impl OpKind {
             /// The position in a table with an entry for each op.
+            #[inline]
             pub fn index(self) -> usize {
                 match self {
                     $(OpKind::$variant => Ordinal::$variant as usize,)*
@@ -96,6 +97,7 @@ macro_rules! define_ops {
                 }
             }
 
+            #[inline]
             pub fn info(self) -> &'static OpInfo {
                 INFOS.get(self.index()).unwrap_or_else(|| &crate::vm::INFOS[self.index() - KINDS.len()])
             }

@@ -39,7 +39,7 @@ impl Error for Reported {}
 
 /// Compiles and runs StableHLO and MLIR programs.
 #[derive(Parser)]
-#[command(name = "weir", version)]
+#[command(name = "weir", version, defer = true)]
 enum Command {
     /// Compile MLIR text to a module
     Compile(compile::Compile),
