@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use weir_linalg::{Array, Numbers};
+use weir_linalg::{Array, Numbers, Parts};
 
-use crate::error::bail;
 use crate::imports::HostFunction;
 use crate::value::byte_size;
-use crate::{Result, Shape, Signature, Value, ValueType};
+use crate::{Error, ErrorKind, Result, Shape, Signature, Value, ValueType};
 
 /// The routine's operands are its tensors, and its options its scalars.
 pub(crate) fn routine(name: &str, signature: &Signature) -> Option<HostFunction> {
-    let name = name.strip_prefix("weir.").filter(|name| weir_linalg::defines(name))?.to_owned();
+    let name = name.strip_prefix("weir.").filter(|&name| name == "fft" || weir_linalg::defines(name))?.to_owned();
     let tensors = signature.parameters.iter().take_while(|ty| ty.shape == Shape::Tensor).count();
     let types = signature.results.clone();
     Some(Arc::new(move |arguments: &[Value<'_>]| {
@@ -20,10 +19,15 @@ pub(crate) fn routine(name: &str, signature: &Signature) -> Option<HostFunction>
             .map(|it| Array { element: it.element(), shape: it.shape(), bytes: it.as_bytes() })
             .collect();
         let options = arguments[tensors..].iter().map(Value::item).collect::<Result<Vec<i32>, _>>()?;
-        let results = match weir_linalg::call(&name, &operands, &options) {
-            Ok(results) => results,
-            Err(cause) => bail!(Import, "the routine {name} cannot run: {cause}"),
-        };
+        let failure = |cause| Error::new(ErrorKind::Import, format!("the routine {name} cannot run: {cause}"));
+        if let ("fft", [operand], [ty]) = (&name[..], &operands[..], &types[..]) {
+            let (shape, parts) = weir_linalg::transform(operand, &options).map_err(failure)?;
+            return Ok(vec![match parts {
+                Parts::Single(parts) => Value::from_parts(ty.element, &shape, parts)?,
+                Parts::Double(parts) => Value::from_parts(ty.element, &shape, parts)?,
+            }]);
+        }
+        let results = weir_linalg::call(&name, &operands, &options).map_err(failure)?;
         results.iter().zip(&types).map(|(result, ty)| value(result, ty)).collect()
     }))
 }

@@ -74,7 +74,12 @@ impl<'a> Value<'a> {
 
     /// Takes `elements` as an array of the given shape.
     pub fn from_vec<T: Primitive>(shape: &[usize], elements: Vec<T>) -> Result<Value<'a>> {
-        Value::new(T::ELEMENT, shape, size_of_val(&elements[..]), Data::Shared(Object::from_vec(elements)))
+        Value::from_parts(T::ELEMENT, shape, elements)
+    }
+
+    /// Takes the storage of `parts` as elements of any type.
+    pub(crate) fn from_parts<T: Primitive>(element: Element, shape: &[usize], parts: Vec<T>) -> Result<Value<'a>> {
+        Value::new(element, shape, size_of_val(&parts[..]), Data::Shared(Object::from_vec(parts)))
     }
 
     /// Borrows the little-endian bytes of elements of any type.

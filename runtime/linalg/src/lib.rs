@@ -1,7 +1,7 @@
 //! Factorisations and Fourier transforms that Weir modules import.
 //!
 //! Each routine has the operands and results of the LAPACK routine that JAX calls by that name, for a batch of
-//! row-major matrices. All of them compute in double precision.
+//! row-major matrices. All of them compute in double precision. [`transform`] is the Fourier transform.
 
 mod array;
 mod factor;
@@ -13,6 +13,7 @@ use faer::traits::ComplexField;
 use faer::{Mat, c64};
 
 pub use array::{Array, Numbers};
+pub use fourier::{Parts, transform};
 
 /// Why a routine cannot run.
 pub type Failure = &'static str;
@@ -100,13 +101,12 @@ fn find<T: Number>(name: &str) -> Option<(Routine<T>, &'static [usize], usize)> 
 
 /// Whether [`call`] knows `name`.
 pub fn defines(name: &str) -> bool {
-    name == "fft" || find::<f64>(name).is_some()
+    find::<f64>(name).is_some()
 }
 
 /// Runs the routine `name`. The caller rounds each result to the type that it wants.
 pub fn call(name: &str, operands: &[Array], options: &[i32]) -> Result<Vec<Numbers>, Failure> {
     match operands.first() {
-        Some(operand) if name == "fft" => fourier::transform(operand, options).map(|result| vec![result]),
         Some(operand) if operand.element.is_complex() => batched::<c64>(name, operands, options),
         _ => batched::<f64>(name, operands, options),
     }
