@@ -78,6 +78,8 @@ TUNED: dict[str, Callable[[], Program]] = {
         lambda rows, at: jax.ops.segment_sum(rows, at, 2000), (normal(30_000, 32), integers(0, 2000, 30_000))
     ),
     "sort": lambda: unary(jnp.sort, 64, 4096),
+    "top_k": lambda: unary(lambda x: lax.top_k(x, 10), 32, 10_000),
+    "whole_argmax": lambda: unary(jnp.argmax, 1_000_000),
     "cumsum": lambda: unary(lambda x: jnp.cumsum(x, 1), 256, 4096),
     "random_normal": lambda: Program(lambda seed: jax.random.normal(jax.random.key(seed), (500, 1000)), (np.int32(3),)),
     "bf16_product": lambda: Program(in_bf16, (normal(256, 768), normal(768, 768))),
@@ -92,7 +94,6 @@ UNSEEN: dict[str, Callable[[], Program]] = {
     "attention_300": lambda: attention(16, 300, 48),
     "middle_max": lambda: unary(lambda x: x.max(1), 96, 300, 70),
     "swap_heads": lambda: unary(lambda x: x.transpose(0, 2, 1, 3), 8, 256, 12, 64),
-    "top_k": lambda: unary(lambda x: lax.top_k(x, 10), 32, 10_000),
     "int8_product": lambda: Program(
         in_int8, (integers(-128, 128, 200, 640, dtype=np.int8), integers(-128, 128, 640, 500, dtype=np.int8))
     ),

@@ -18,14 +18,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import everyday
 import iree.compiler
 import jax
+import kernels
 import numpy as np
 from breadth import BREADTH
-from kernels import TUNED, UNSEEN
 from models import MODELS, NEEDS_64_BITS
 from program import Program
 
+TUNED, UNSEEN = kernels.TUNED | everyday.TUNED, kernels.UNSEEN | everyday.UNSEEN
 GROUPS = {"models": list(MODELS), "tuned": list(TUNED), "unseen": list(UNSEEN), "breadth": list(BREADTH)}
 # The native programs, so that IREE is not charged for its Python launchers.
 IREE = Path(iree.compiler.__file__).parents[1]
