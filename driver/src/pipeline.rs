@@ -125,6 +125,18 @@ pub static PASSES: &[Pass] = &[
         },
     },
     Pass {
+        name: "fuse-loops",
+        level: Level::Flow,
+        summary: "Moves loops over tiny tensors into kernels",
+        run: |function, context| Ok(context.optimize().then(|| flow::fuse_loops(function)).flatten()),
+    },
+    Pass {
+        name: "split-reductions",
+        level: Level::Flow,
+        summary: "Cuts long reductions with few results into pieces for threads",
+        run: |function, _| Ok(flow::split_reductions(function)),
+    },
+    Pass {
         name: "fuse",
         level: Level::Flow,
         summary: "Substitutes maps into their readers",

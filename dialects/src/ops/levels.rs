@@ -12,8 +12,9 @@ macro_rules! level_ops {
             "Tensors with some elements changed. Operands: the tensors, then extents. The first region yields a condition, \
              an index and a value for each tensor; the second combines old values with those. The first `serial` \
              extents run in order; elsewhere no two indices are equal.";
-        Sort "flow.sort": Special, Pure, PLAIN, [int(Key::Dimension)],
-            "Sorts tensors together along a dimension, stably. The region says whether one element precedes another.";
+        Sort "flow.sort": Special, Pure, PLAIN, [int(Key::Dimension), int(Key::K)],
+            "Sorts tensors together along a dimension, stably. The region says whether one element precedes another. \
+             If `k` is positive, only the first `k` elements of each row are defined.";
         Scan "flow.scan": Special, Pure, PLAIN, [int(Key::Dimension), flag(Key::Reverse)],
             "Running reductions along a dimension. Operands and regions are those of `flow.reduce`.";
         Reshape "flow.reshape": Letters("Hx*->H"), Pure, PLAIN, [], "The same bytes as a tensor of the given extents.";

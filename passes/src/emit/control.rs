@@ -3,7 +3,7 @@
 use std::ops::DerefMut;
 
 use smallvec::SmallVec;
-use weir_dialects::{IntPredicate, Op, OpKind, RegionId, Type, Value, Values};
+use weir_dialects::{Element, IntPredicate, Op, OpKind, RegionId, Type, Value, Values};
 
 use super::{Border, Emit, Range, Types};
 
@@ -30,6 +30,36 @@ pub(crate) trait Control: DerefMut<Target = Emit> + Sized {
         self.loc = loc;
         self.leave(OpKind::FlowYield, &yielded);
         (region, self.types(yielded))
+    }
+
+    /// Tensors of `extents` whose elements `body` gives.
+    fn map_of(&mut self, extents: &[Value], body: impl FnOnce(&mut Self, &[Value]) -> Values) -> Values {
+        let (region, scalars) = self.over(extents, Border::Closed, body);
+        let types: Types = scalars.iter().map(|scalar| self.tensor_type(scalar.element(), extents)).collect();
+        self.push(Op::new(OpKind::Map, extents).with_regions(&[region]), &types)
+    }
+
+    /// The tensor of `extents` that holds `scalars` in row-major order.
+    fn tensor_from(&mut self, scalars: &[Value], extents: &[Value], element: Element) -> Value {
+        self.map_of(extents, |this, index| {
+            let position = this.flatten(index, extents);
+            let chosen =
+                if scalars.is_empty() { this.constant(element.into(), 0) } else { this.choose(scalars, position) };
+            Values::from_elem(chosen, 1)
+        })[0]
+    }
+
+    /// Combines `initial` with `term` at each index of `extents`.
+    fn reduce_of(
+        &mut self,
+        extents: &[Value],
+        initial: &[Value],
+        term: impl FnOnce(&mut Self, &[Value]) -> Values,
+        combine: impl FnOnce(&mut Self, &[Value], &[Value]) -> Values,
+    ) -> Values {
+        let (terms, types) = self.over(extents, Border::Guard, term);
+        let combiner = self.pairwise(&types, combine);
+        self.push(Op::new(OpKind::Reduce, &[extents, initial].concat()).with_regions(&[terms, combiner]), &types)
     }
 
     /// A region that takes two values of each of `types`.

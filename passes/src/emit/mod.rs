@@ -7,12 +7,14 @@ mod range;
 mod simplify;
 mod translate;
 
+use std::hash::BuildHasher;
 use std::ops::Deref;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use weir_dialects::{
-    Attr, Attrs, BlockId, Builder, Effect, Element, FloatPredicate, Function, IntPredicate, Key, Loc, Op, OpKind,
-    RegionId, Type, Value, ValueRange, Values,
+    Attr, BlockId, Builder, Effect, Element, FloatPredicate, Function, IntPredicate, Key, Loc, Op, OpKind, RegionId,
+    Type, Value, ValueRange, Values,
 };
 
 pub(crate) use crate::fold::range::Range;
@@ -31,20 +33,17 @@ pub(crate) enum Border {
     Closed,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Expression {
-    kind: OpKind,
-    operands: Values,
-    attrs: Attrs,
-    ty: Type,
-}
+/// A tensor of some other function, and an index into it.
+type Place = (Value, Values);
 
 struct Scope {
     block: BlockId,
     /// The outermost scopes that a pure op and a read may move to from here.
     pure_floor: usize,
     read_floor: usize,
-    expressions: Vec<Expression>,
+    /// What to forget at its end: the values in `known`, with their hashes, and the places in `elements`.
+    expressions: Vec<(u64, Value)>,
+    places: Vec<Place>,
 }
 
 #[derive(Clone)]
@@ -61,7 +60,9 @@ pub(crate) struct Emit {
     /// The location that new ops get.
     pub loc: Loc,
     scopes: Vec<Scope>,
-    known: FxHashMap<Expression, Value>,
+    /// The results of the pure ops in the open scopes, each with the hash of its op.
+    known: HashTable<(u64, Value)>,
+    elements: FxHashMap<Place, Value>,
     /// A quicker way to the part of `known` that is asked for most. Constants never leave it.
     constants: FxHashMap<(Type, u64), Value>,
     facts: Vec<Facts>,
@@ -78,12 +79,13 @@ impl Deref for Emit {
 impl Emit {
     pub fn new(header: Function) -> Emit {
         let Builder { function, block, loc } = Builder::new(header);
-        let scopes = vec![Scope { block, pure_floor: 0, read_floor: 0, expressions: Vec::new() }];
+        let scopes = vec![Scope { block, pure_floor: 0, read_floor: 0, expressions: Vec::new(), places: Vec::new() }];
         let mut emit = Emit {
             function,
             loc,
             scopes,
-            known: FxHashMap::default(),
+            known: HashTable::with_capacity(48),
+            elements: FxHashMap::default(),
             constants: FxHashMap::default(),
             facts: Vec::new(),
         };
@@ -125,7 +127,7 @@ impl Emit {
         let (outer, depth) = (&self.scopes[self.depth()], self.scopes.len());
         let pure_floor = if border == Border::Closed { depth } else { outer.pure_floor };
         let read_floor = if border == Border::Open { outer.read_floor } else { depth };
-        self.scopes.push(Scope { block, pure_floor, read_floor, expressions: Vec::new() });
+        self.scopes.push(Scope { block, pure_floor, read_floor, expressions: Vec::new(), places: Vec::new() });
     }
 
     /// Starts a scope in the current block. Reads in it are not shared with those before or after.
@@ -134,9 +136,11 @@ impl Emit {
     }
 
     pub fn leave_block(&mut self) {
-        for expression in self.scopes.pop().expect("an open scope").expressions {
-            self.known.remove(&expression);
+        let Scope { expressions, places, .. } = self.scopes.pop().expect("an open scope");
+        for entry in expressions {
+            _ = self.known.find_entry(entry.0, |&other| other == entry).map(|found| found.remove());
         }
+        places.iter().for_each(|place| _ = self.elements.remove(place));
     }
 
     /// Starts a region of one block, and returns it with its arguments.
@@ -185,8 +189,12 @@ impl Emit {
     }
 
     fn shared(&mut self, op: Op, ty: Type) -> Value {
-        let expression = Expression { kind: op.kind, operands: op.operands.clone(), attrs: op.attrs.clone(), ty };
-        if let Some(&value) = self.known.get(&expression) {
+        let hash = FxBuildHasher.hash_one((op.kind, &op.operands[..], &op.attrs, ty));
+        let is_same = |other: &Op| other.kind == op.kind && other.operands == op.operands && other.attrs == op.attrs;
+        let computes_it = |&(other, value): &(u64, Value)| {
+            other == hash && self.ty(value) == ty && self.producer(value).is_some_and(is_same)
+        };
+        if let Some(&(_, value)) = self.known.find(hash, computes_it) {
             return value;
         }
         let scope = &self.scopes[self.depth()];
@@ -201,26 +209,20 @@ impl Emit {
         let range = self.range_of(&op, ty);
         let value = self.push_at(level, op, &[ty]).get(0);
         self.facts[value.index()].range = range;
-        self.scopes[level].expressions.push(expression.clone());
-        self.known.insert(expression, value);
+        self.scopes[level].expressions.push((hash, value));
+        self.known.insert_unique(hash, (hash, value), |entry| entry.0);
         value
-    }
-
-    fn element_key(tensor: Value, index: &[Value]) -> Expression {
-        let attrs = Attrs::one(Key::Value, Attr::Int(tensor.index() as i64));
-        Expression { kind: OpKind::Map, operands: index.into(), attrs, ty: Type::Token }
     }
 
     /// What [`Emit::remember`] was told is the element at `index` of `tensor`, a value of some other function.
     pub fn recall(&self, tensor: Value, index: &[Value]) -> Option<Value> {
-        self.known.get(&Emit::element_key(tensor, index)).copied()
+        self.elements.get(&(tensor, index.into())).copied()
     }
 
     pub fn remember(&mut self, tensor: Value, index: &[Value], element: Value) {
-        let key = Emit::element_key(tensor, index);
         let level = index.iter().map(|&value| self.level(value)).fold(self.level(element), usize::max);
-        self.scopes[level].expressions.push(key.clone());
-        self.known.insert(key, element);
+        self.scopes[level].places.push((tensor, index.into()));
+        self.elements.insert((tensor, index.into()), element);
     }
 
     pub fn typed(&mut self, kind: OpKind, operands: &[Value], ty: Type) -> Value {
@@ -303,6 +305,27 @@ impl Emit {
 
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
         self.op(OpKind::Select, &[condition, if_true, if_false])
+    }
+
+    /// One step of a contraction.
+    pub fn multiply_add(&mut self, a: Value, b: Value, sum: Value) -> Value {
+        if self.ty(sum).element().is_float() {
+            return self.op(OpKind::Fma, &[a, b, sum]);
+        }
+        let product = self.op(OpKind::MulI, &[a, b]);
+        self.op(OpKind::AddI, &[sum, product])
+    }
+
+    /// The one of `scalars` at `position`.
+    pub fn choose(&mut self, scalars: &[Value], position: Value) -> Value {
+        if let Some(&known) = self.constant_int(position).and_then(|position| scalars.get(position as usize)) {
+            return known;
+        }
+        (1..).zip(&scalars[1..]).fold(scalars[0], |chosen, (at, &scalar)| {
+            let at = self.index(at);
+            let is_here = self.cmpi(IntPredicate::Eq, position, at);
+            self.select(is_here, scalar, chosen)
+        })
     }
 
     pub fn all(&mut self, conditions: &[Value]) -> Value {

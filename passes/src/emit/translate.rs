@@ -114,6 +114,14 @@ pub(crate) trait Translate<'a>: DerefMut<Target = Emit> + Sized {
         }
     }
 
+    /// The new function, where each argument stands for itself.
+    fn translate_function(mut self) -> Function {
+        let (source, args) = (self.source(), self.args());
+        self.set_each(source.entry(source.body).args.iter().copied(), &args);
+        self.translate_body();
+        std::mem::replace(&mut *self, Emit::new(source.header())).finish()
+    }
+
     /// Translates the body, once the arguments of its entry block are set.
     fn translate_body(&mut self) {
         let (source, body) = (self.source(), self.body);

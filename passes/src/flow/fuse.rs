@@ -22,12 +22,8 @@ pub fn fuse(function: &Function, optimize: bool) -> Option<Function> {
     if !super::has_stages(function) {
         return None;
     }
-    let mut fuse =
-        Fuse { emit: Emit::new(function.header()), from: Translator::new(function), plan: plan(function, optimize) };
-    let args = fuse.args();
-    fuse.set_each(function.entry(function.body).args.iter().copied(), &args);
-    fuse.translate_body();
-    Some(fuse.emit.finish())
+    let (emit, from) = (Emit::new(function.header()), Translator::new(function));
+    Some(Fuse { emit, from, plan: plan(function, optimize) }.translate_function())
 }
 
 impl<'a> Translate<'a> for Fuse<'a> {

@@ -60,6 +60,10 @@ pub(super) fn size(function: &Function, extents: &[Value]) -> f64 {
     extents.iter().map(|&extent| function.constant_int(extent).map_or(TYPICAL_DIM, |dim| dim as f64)).product()
 }
 
+pub(super) fn static_size(function: &Function, extents: &[Value]) -> Option<i64> {
+    extents.iter().try_fold(1i64, |size, &extent| Some(size.saturating_mul(function.constant_int(extent)?)))
+}
+
 /// The box that a stage, a reduction or a contraction runs over.
 pub(crate) fn extents<'a>(function: &Function, op: &'a Op) -> &'a [Value] {
     let first = if op.kind == OpKind::Update { op.results.len() } else { 0 };

@@ -1,6 +1,6 @@
 //! Loops and branches.
 
-use weir_dialects::{Attr, Element, IntPredicate, Key, Op, OpKind, RegionId, Type, Value, Values};
+use weir_dialects::{Attr, Direction, Element, Function, IntPredicate, Key, Op, OpKind, RegionId, Type, Value, Values};
 
 use super::Lower;
 use super::boundary::part_types;
@@ -138,24 +138,49 @@ impl<'a> Lower<'a> {
         if self.nesting > 0 && initial.iter().any(|&value| self.ty(value).is_tensor()) {
             return Err(ONLY_SCALARS.into());
         }
-        let last = self.while_loop(
-            &initial,
-            |this, values| {
-                this.receive_all(of(args[0]), values);
-                let goes_on = this.translate_inline(condition)[0];
-                this.read(this.get(goes_on), &[])
-            },
-            |this, values| {
-                this.receive_all(of(args[1]), values);
-                for (&result, next) in results.iter().zip(of(this.translate_inline(body))) {
-                    this.set(result, &this.planes(next));
-                }
-                this.send_all(&results)
-            },
-        );
+        let round = |this: &mut Self, values: &[Value]| {
+            this.receive_all(of(args[1]), values);
+            for (&result, next) in results.iter().zip(of(this.translate_inline(body))) {
+                this.set(result, &this.planes(next));
+            }
+            this.send_all(&results)
+        };
+        let goes_on = |this: &mut Self, values: &[Value]| {
+            this.receive_all(of(args[0]), values);
+            let goes_on = this.translate_inline(condition)[0];
+            this.read(this.get(goes_on), &[])
+        };
+        let last = match few_rounds(source, op).filter(|_| self.hidden.is_none()) {
+            Some(rounds) => (0..rounds).fold(initial, |values, _| round(self, &values)),
+            None => self.while_loop(&initial, goes_on, round),
+        };
         self.receive_all(results, &last);
         Ok(())
     }
+}
+
+/// A loop within both bounds is written out, so that its rounds fuse: those of a random generator become one pass.
+const UNROLLED_ROUNDS: i64 = 8;
+const UNROLLED_OPS: i64 = 512;
+
+/// The rounds of a loop that counts up to a constant, if it is short enough to write out.
+fn few_rounds(function: &Function, op: &Op) -> Option<i64> {
+    let (condition, body) = (op.regions[0], op.regions[1]);
+    let constant = |value: Value| {
+        let dense = function.producer(value).filter(|op| op.kind == OpKind::HloConstant)?.attrs.dense(Key::Value)?;
+        matches!(dense.ty.element(), Element::I32 | Element::I64).then(|| dense.ty.element().sign_extend(dense.bits(0)))
+    };
+    let test = function.producer(function.yielded(condition)[0]).filter(|op| op.kind == OpKind::HloCompare)?;
+    let at = function.entry(condition).args.iter().position(|&arg| arg == test.operands[0])?;
+    let step = function.producer(function.yielded(body)[at]).filter(|op| op.kind == OpKind::HloAdd)?;
+    let counts = test.attrs.keyword::<Direction>(Key::Direction) == Direction::Lt
+        && function.entry(condition).ops.len() <= 3
+        && step.operands[0] == function.entry(body).args[at]
+        && constant(step.operands[1])? == 1;
+    let rounds = constant(test.operands[1])?.checked_sub(constant(op.operands[at])?).filter(|_| counts)?;
+    let (mut ops, mut nests) = (0, false);
+    function.walk(body, &mut |op| (ops, nests) = (ops + 1, nests || op.kind == OpKind::HloWhile));
+    ((0..=UNROLLED_ROUNDS).contains(&rounds) && rounds * ops <= UNROLLED_OPS && !nests).then_some(rounds)
 }
 
 const ONLY_SCALARS: &str = "inside a region that is applied to each element, this can only carry tensors of rank 0";

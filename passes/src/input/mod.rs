@@ -9,6 +9,7 @@ mod complex;
 mod control;
 mod custom_calls;
 mod elementwise;
+mod extremum;
 mod formula;
 mod indexing;
 mod movement;
@@ -27,7 +28,7 @@ mod windows;
 use rustc_hash::FxHashMap;
 use weir_dialects::{Diagnostic, Element, Function, Key, Op, OpKind, RegionId, Result, Type, Value, Values};
 
-use crate::emit::{Border, Control, Emit, Translate, Translator, Types, wraps_emit};
+use crate::emit::{Control, Emit, Translate, Translator, Types, wraps_emit};
 use crate::inline::Callees;
 use crate::prune::is_stage;
 
@@ -214,7 +215,7 @@ impl<'a> Lower<'a> {
             HloDynamicUpdateSlice => self.dynamic_update_slice(op),
             HloGather | HloDynamicGather => self.gather(op),
             HloScatter => self.scatter(op),
-            HloReduce => self.reduce_op(op),
+            HloReduce => self.extremum(op).unwrap_or_else(|| self.reduce_op(op)),
             HloReduceWindow => self.reduce_window(op),
             HloSelectAndScatter => self.select_and_scatter(op),
             HloSort => self.sort(op),
@@ -274,9 +275,7 @@ impl<'a> Lower<'a> {
         if let Some(tensor) = self.map_on_host(extents, &mut body) {
             return Values::from_elem(tensor, 1);
         }
-        let (region, scalars) = self.nested(|this| this.over(extents, Border::Closed, body));
-        let types: Types = scalars.iter().map(|scalar| self.tensor_type(scalar.element(), extents)).collect();
-        self.push(Op::new(OpKind::Map, extents).with_regions(&[region]), &types)
+        self.nested(|this| this.map_of(extents, body))
     }
 
     fn read(&mut self, tensor: Value, index: &[Value]) -> Value {

@@ -6,7 +6,7 @@ use weir_dialects::{Element, Key, Op, OpKind, Value, Values};
 use super::shapes::{other_axes, pick, place};
 use super::{Combiner, Lower};
 use crate::SHORT_SUM;
-use crate::emit::{Border, Control};
+use crate::emit::Control;
 
 /// A reduction of no more terms is written out, and then fuses like any arithmetic.
 const UNROLLED: i64 = 4;
@@ -40,9 +40,7 @@ impl Lower<'_> {
                 combine(self, &so_far, &next)
             });
         }
-        let (terms, types) = self.over(extents, Border::Guard, term);
-        let combiner = self.pairwise(&types, combine);
-        self.push(Op::new(OpKind::Reduce, &[extents, initial].concat()).with_regions(&[terms, combiner]), &types)
+        self.reduce_of(extents, initial, term, combine)
     }
 
     /// Whether a sum over `extents` of such elements is long enough to be carried in f32.

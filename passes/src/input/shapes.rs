@@ -4,7 +4,7 @@ use smallvec::smallvec;
 use weir_dialects::{Element, IntPredicate, Key, Op, OpKind, Type, Value, Values, limits};
 
 use super::Lower;
-use crate::emit::{Border, Control, Range, Translate};
+use crate::emit::{Control, Range, Translate};
 
 pub(super) fn is_host_integer(element: Element) -> bool {
     matches!(element.signless(), Element::I1 | Element::I32 | Element::I64 | Element::Index)
@@ -51,18 +51,7 @@ impl<'a> Lower<'a> {
     }
 
     pub(super) fn tensor_of_type(&mut self, scalars: &[Value], extents: &[Value], element: Element) -> Value {
-        let (region, _) = self.over(extents, Border::Closed, |this, index| {
-            let position = this.flatten(index, extents);
-            let mut chosen = scalars.first().copied().unwrap_or_else(|| this.constant(element.into(), 0));
-            for (at, &scalar) in (0..).zip(scalars).skip(1) {
-                let at = this.index(at);
-                let is_here = this.cmpi(IntPredicate::Eq, position, at);
-                chosen = this.select(is_here, scalar, chosen);
-            }
-            smallvec![chosen]
-        });
-        let ty = self.tensor_type(element, extents);
-        let tensor = self.push(Op::new(OpKind::Map, extents).with_regions(&[region]), &[ty])[0];
+        let tensor = self.tensor_from(scalars, extents, element);
         self.elements.insert(tensor, scalars.into());
         tensor
     }

@@ -11,6 +11,7 @@ impl Lower<'_> {
         &mut self,
         tensors: &[Value],
         axis: usize,
+        wanted: Option<i64>,
         precedes: impl FnOnce(&mut Self, &[Value], &[Value]) -> Value,
     ) -> Values {
         let dims = self.common_dims(tensors);
@@ -18,10 +19,10 @@ impl Lower<'_> {
         let types = self.types(tensors.iter().copied());
         let scalars: Vec<_> = types.iter().map(|ty| ty.element().into()).collect();
         let region = self.nested(|this| this.pairwise(&scalars, |this, a, b| smallvec![precedes(this, a, b)]));
-        self.push(
-            Op::new(OpKind::Sort, &tensors).with_regions(&[region]).with(Key::Dimension, Attr::Int(axis as i64)),
-            &types,
-        )
+        let mut sort =
+            Op::new(OpKind::Sort, &tensors).with_regions(&[region]).with(Key::Dimension, Attr::Int(axis as i64));
+        wanted.into_iter().for_each(|k| sort.attrs.set(Key::K, Attr::Int(k)));
+        self.push(sort, &types)
     }
 
     pub(super) fn sort(&mut self, op: &Op) -> Values {
@@ -31,7 +32,7 @@ impl Lower<'_> {
     }
 
     pub(super) fn sorted_by(&mut self, operands: &[Value], axis: usize, comparator: Combiner) -> Values {
-        self.sorted(&self.get_all(operands), axis, |this, mut a, mut b| {
+        self.sorted(&self.get_all(operands), axis, None, |this, mut a, mut b| {
             // The source's region takes both sides of each operand in turn.
             let mut args = Values::new();
             for &operand in operands {
@@ -54,7 +55,7 @@ impl Lower<'_> {
         let axis = dims.len() - 1;
 
         let positions = self.map(&dims, |this, index| smallvec![this.resize(index[axis], Element::I32, true)])[0];
-        let sorted = self.sorted(&[values, positions], axis, |this, a, b| {
+        let sorted = self.sorted(&[values, positions], axis, self.constant_int(k), |this, a, b| {
             this.compare(weir_dialects::Direction::Gt, true, element, a[0], b[0])
         });
         self.first(&sorted, axis, k)

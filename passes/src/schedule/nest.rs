@@ -46,7 +46,9 @@ impl<'a> Schedule<'a> {
         if !self.contraction(op, &strides, &axes, outer.1)
             && (rereads || !self.transposition(op, &strides, &axes, outer.1))
         {
-            let lanes = self.register_lanes(&strides);
+            // Where most of the work is narrow, it fills its registers, and the wide ops take two each.
+            let is_mostly_narrow = strides.widest > 4 && strides.costs[0] > 2.0 * strides.costs[1];
+            let lanes = self.register_lanes(&strides) << u32::from(is_mostly_narrow);
             let along = self.best_axis(op, &strides, &axes, lanes).map(|(at, cost)| {
                 let work = cost * axes.iter().map(|axis| axis.typical_size() as f64).product::<f64>();
                 let axis = axes.remove(at);
@@ -117,7 +119,7 @@ impl<'a> Schedule<'a> {
             _ if work < WORTH_UNROLLING => 1,
             (1, ..24) => 8,
             (1..3, _) | (0, ..16) => 4,
-            (_, ..128) => 2,
+            (_, ..256) => 2,
             _ => 1,
         };
         let registers = (axis.typical_size() / i64::from(lanes)).clamp(1, most) as u32;

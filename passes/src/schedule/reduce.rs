@@ -3,78 +3,21 @@
 //! Under vectors, each lane runs its own reduction. Under scalars, the lanes run along the reduction, and are
 //! combined at the end. Neither order depends on the number of threads.
 
-use smallvec::SmallVec;
-use weir_dialects::{Attr, CombiningKind, Element, FastMath, Key, Op, OpKind, Type, Value, Values};
+use weir_dialects::{Attr, FastMath, Key, Op, OpKind, Type, Value, Values};
 
 use super::Schedule;
 use super::lanes::Lanes;
 use super::strides::{Axis, Strides, useful_lanes};
 use crate::SHORT_SUM;
 use crate::emit::{Control, Translate};
+use crate::flow::combiner::{COMMUTATIVE, Kinds, combining_ops, identity};
 
 /// A float sum starts afresh after this many steps, which keeps its error small at any length.
 const BLOCK: i64 = 1024;
 /// Of combining the lanes of a vector, in simple arithmetic ops.
 const HORIZONTAL_COST: f64 = 12.0;
 
-type Kinds = SmallVec<[OpKind; 2]>;
-
-/// The ops that give the same result in any order, rounding aside.
-const COMMUTATIVE: [(OpKind, CombiningKind); 13] = {
-    use {CombiningKind as Kind, OpKind::*};
-    [
-        (AddF, Kind::Add),
-        (AddI, Kind::Add),
-        (MulF, Kind::Mul),
-        (MulI, Kind::Mul),
-        (MaximumF, Kind::MaximumF),
-        (MinimumF, Kind::MinimumF),
-        (MaxSI, Kind::MaxSI),
-        (MinSI, Kind::MinSI),
-        (MaxUI, Kind::MaxUI),
-        (MinUI, Kind::MinUI),
-        (AndI, Kind::And),
-        (OrI, Kind::Or),
-        (XOrI, Kind::Xor),
-    ]
-};
-
-fn identity(kind: OpKind, element: Element) -> u64 {
-    let float = |value| element.float_format().expect("a float").encode(value);
-    let sign = 1 << (element.bits() - 1);
-    match kind {
-        OpKind::AddF => float(-0.0),
-        OpKind::MulF => float(1.0),
-        OpKind::MaximumF => float(f64::NEG_INFINITY),
-        OpKind::MinimumF => float(f64::INFINITY),
-        OpKind::MulI => 1,
-        OpKind::MaxSI => sign,
-        OpKind::MinSI => sign - 1,
-        OpKind::MinUI | OpKind::AndI => u64::MAX,
-        _ => 0,
-    }
-}
-
 impl<'a> Schedule<'a> {
-    /// The op that combines each result, if they are all of [`COMMUTATIVE`].
-    fn combining_ops(&self, op: &Op) -> Option<Kinds> {
-        let source = self.source();
-        let Some(&combiner) = op.regions.get(1) else {
-            return Some(Kinds::from_elem(
-                if source.ty(op.result()).element().is_float() { OpKind::AddF } else { OpKind::AddI },
-                1,
-            ));
-        };
-        let (args, count) = (&source.entry(combiner).args, op.results.len());
-        let kind = |(at, &value): (usize, &Value)| {
-            let combine =
-                source.producer(value).filter(|combine| COMMUTATIVE.iter().any(|known| known.0 == combine.kind))?;
-            (combine.operands.contains(&args[at]) && combine.operands.contains(&args[count + at]))
-                .then_some(combine.kind)
-        };
-        source.yielded(combiner).iter().enumerate().map(kind).collect()
-    }
-
     /// Under scalars: which of its axes the lanes of a reduction run along, if any, and its cost.
     pub(super) fn reduction_plan(&self, op: &Op, strides: &Strides) -> (Option<usize>, f64) {
         let (axes, lanes) = (strides.axes(), self.register_lanes(strides));
@@ -83,8 +26,7 @@ impl<'a> Schedule<'a> {
         let rounds = |kinds: &Kinds| {
             op.kind == OpKind::Reduce && kinds.iter().any(|kind| matches!(kind, OpKind::AddF | OpKind::MulF))
         };
-        let may_reorder = self
-            .combining_ops(op)
+        let may_reorder = combining_ops(self.source(), op)
             .is_some_and(|kinds| terms > SHORT_SUM as f64 || !rounds(&kinds) && terms >= lanes.into());
         let horizontal = axes.iter().enumerate().rev().filter(|_| may_reorder && strides.can_vectorize);
         let horizontal = horizontal
@@ -123,21 +65,13 @@ impl<'a> Schedule<'a> {
 
     /// In every lane. A contraction starts from a positive zero, and a block within a sum from a negative one.
     pub(super) fn identities(&mut self, op: &Op, is_start: bool) -> Values {
-        let (source, kinds) = (self.source(), self.combining_ops(op).unwrap_or_default());
+        let (source, kinds) = (self.source(), combining_ops(self.source(), op).unwrap_or_default());
         let one = |(result, kind): (Value, OpKind)| {
             let ty = source.ty(result);
             let scalar = self.constant(ty, if is_start { 0 } else { identity(kind, ty.element()) });
             self.splat(scalar)
         };
         op.results.iter().zip(kinds).map(one).collect()
-    }
-
-    pub(super) fn multiply_add(&mut self, a: Value, b: Value, sum: Value) -> Value {
-        if self.ty(sum).element().is_float() {
-            return self.op(OpKind::Fma, &[a, b, sum]);
-        }
-        let product = self.op(OpKind::MulI, &[a, b]);
-        self.op(OpKind::AddI, &[sum, product])
     }
 
     /// Combines `so_far` with the term at the counters as they are set.
@@ -155,7 +89,7 @@ impl<'a> Schedule<'a> {
     /// Whether `op` is a float sum that may run for `steps`, which is too long to keep one running total.
     fn needs_blocks(&self, op: &Op, steps: Option<i64>) -> bool {
         steps.is_none_or(|steps| steps > 2 * BLOCK)
-            && self.combining_ops(op).is_some_and(|kinds| kinds.iter().all(|&kind| kind == OpKind::AddF))
+            && combining_ops(self.source(), op).is_some_and(|kinds| kinds.iter().all(|&kind| kind == OpKind::AddF))
     }
 
     /// A loop that accumulates, in blocks if it needs them. Each of its steps stands for `inner` more.
@@ -201,7 +135,7 @@ impl<'a> Schedule<'a> {
     }
 
     fn horizontal(&mut self, op: &'a Op, outer: &[Axis], along: &Axis, lanes: u32, initial: &[Value]) -> Values {
-        let kinds = self.combining_ops(op).expect("an order that may change");
+        let kinds = combining_ops(self.source(), op).expect("an order that may change");
         let registers = 1 << (along.typical_size() / i64::from(lanes) / 2).clamp(1, 4).ilog2();
         let (width, zero, end) = (i64::from(lanes * registers), self.index(0), self.extent(along));
         let whole = self.div_by(end, width);

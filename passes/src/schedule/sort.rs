@@ -1,10 +1,13 @@
-//! A stable merge sort of each row, from the bottom up.
+//! A stable merge sort of each row, from the bottom up; or, where only a few elements are wanted, insertion among those.
 
 use smallvec::smallvec;
-use weir_dialects::{IntPredicate, Key, Op, OpKind, Value, Values};
+use weir_dialects::{IntPredicate, Key, Op, OpKind, Type, Value, Values};
 
 use super::bufferize::Bufferize;
 use crate::emit::{Control, Translate};
+
+/// Inserting costs this many moves at worst, which is still about the cost of merging.
+const MOST_INSERTED: i64 = 128;
 
 /// One row of each tensor: the element at `at` is at `start + at * stride` in its memory.
 #[derive(Clone, Copy)]
@@ -23,6 +26,9 @@ impl<'a> Bufferize<'a> {
         let length = std::mem::replace(&mut rows[axis], self.index(1));
         self.parallel(&rows, |this, index| {
             let row = Row { start: this.flatten(index, &dims), stride };
+            if let wanted @ 1..=MOST_INSERTED = op.attrs.int(Key::K) {
+                return this.keep_first(op, row, length, wanted, &inputs, &sorted);
+            }
             this.copy_row(row, length, &inputs, &sorted);
             let [zero, one] = [0, 1].map(|value| this.index(value));
             let is_before_end = |this: &mut Self, at: &[Value]| this.cmpi(IntPredicate::Slt, at[0], length);
@@ -37,6 +43,35 @@ impl<'a> Bufferize<'a> {
                 });
                 this.copy_row(row, length, &spare, &sorted);
                 smallvec![this.affine(width[0], 2, 0)]
+            });
+        });
+    }
+
+    /// Once `wanted` elements are kept, most others lose to the last of them in one comparison.
+    fn keep_first(&mut self, op: &'a Op, row: Row, length: Value, wanted: i64, from: &[Value], to: &[Value]) {
+        let [zero, last] = [0, wanted - 1].map(|value| self.index(value));
+        self.for_each([zero, length], 1, |this, at| {
+            let candidate = this.load_row(row, at, from);
+            let precedes = |this: &mut Self, place: Value| {
+                let kept = this.load_row(row, place, to);
+                this.apply(op.regions[0], &[&candidate[..], &kept].concat())
+            };
+            let (has_room, yes, no) = (this.cmpi(IntPredicate::Sle, at, last), this.all(&[]), this.int(Type::I1, 0));
+            let enters = this.branch(has_room, |_| smallvec![yes], |this| precedes(this, last))[0];
+            this.when(enters, |this| {
+                let rises = |this: &mut Self, place: &[Value]| {
+                    let (has_before, before) =
+                        (this.cmpi(IntPredicate::Sgt, place[0], zero), this.affine(place[0], 1, -1));
+                    this.branch(has_before, |this| precedes(this, before), |_| smallvec![no])[0]
+                };
+                let end = this.min(at, last);
+                let place = this.while_loop(&[end], rises, |this, place| {
+                    let before = this.affine(place[0], 1, -1);
+                    let kept = this.load_row(row, before, to);
+                    this.store_row(row, place[0], to, &kept);
+                    smallvec![before]
+                });
+                this.store_row(row, place[0], to, &candidate);
             });
         });
     }

@@ -39,6 +39,8 @@ pub(super) struct Strides<'a> {
     uses: Vec<PerCounter>,
     /// The widest data that varies, in bytes.
     pub widest: u32,
+    /// The cost of the ops that vary, on data of up to four bytes and on wider data.
+    pub costs: [f64; 2],
     /// False if it holds another nest, or a loop whose length varies.
     pub can_vectorize: bool,
 }
@@ -54,6 +56,7 @@ impl<'a> Strides<'a> {
             strides: FxHashMap::default(),
             uses: Vec::new(),
             widest: 1,
+            costs: [0.0; 2],
             can_vectorize: true,
         };
         for (column, &counter) in this.counters.iter().enumerate() {
@@ -110,7 +113,10 @@ impl<'a> Strides<'a> {
                     .chain(op.operands.iter().copied())
                     .map(|value| function.ty(value))
                     .filter(|&ty| ty.is_scalar() && ty != Type::INDEX);
-                self.widest = data.map(|ty| ty.element().bytes() as u32).fold(self.widest, u32::max);
+                if let Some(bytes) = data.map(|ty| ty.element().bytes() as u32).max() {
+                    self.widest = self.widest.max(bytes);
+                    self.costs[usize::from(bytes > 4)] += op_cost(op.kind);
+                }
                 self.strides.extend(op.results.iter().map(|result| (result, own.clone())));
             }
         }

@@ -7,6 +7,7 @@ mod manual;
 mod oracle;
 mod programs;
 mod random;
+mod restructured;
 mod weights;
 
 use weir::pipeline::{Level, PASSES};

@@ -1,0 +1,313 @@
+//! Runs a loop over tiny tensors inside a kernel, with each element in a register.
+//!
+//! A `flow.scan` takes a batch of rounds, and the host loops over batches, so fuel and cancellation are still polled.
+//! A large tensor that the loop only writes, as `lax.scan` does its results, is updated once a batch from what the
+//! scan has recorded.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use weir_dialects::{Attr, Effect, Function, IntPredicate, Key, Op, OpKind, RegionId, Type, Value, Values};
+
+use super::summary::{extents, op_cost, static_size};
+use crate::SHORT_SUM;
+use crate::emit::{Border, Control, Emit, Translate, Translator, Types, wraps_emit};
+use crate::prune::is_stage;
+
+const ROUNDS_PER_BATCH: i64 = 128;
+/// Of the elements of one tensor, and of the scalars that a round carries or records.
+const MOST_ELEMENTS: i64 = 32;
+const MOST_SCALARS: i64 = 48;
+/// Past this many simple ops a round, vectors gain more than dispatches cost.
+const MOST_WORK: f64 = 1500.0;
+
+struct Plan<'a> {
+    /// The positions of the values that are carried as scalars.
+    carried: Vec<usize>,
+    /// The position of each other value, and the one update that changes it.
+    records: Vec<(usize, &'a Op)>,
+    /// The values of a round that those updates use.
+    recorded: Values,
+}
+
+struct Loops<'a> {
+    emit: Emit,
+    from: Translator<'a>,
+    plans: FxHashMap<Value, Plan<'a>>,
+    /// Whether a tiny tensor stands as its elements.
+    as_scalars: bool,
+}
+
+wraps_emit!(Loops);
+
+/// `None` if `function` has no such loop.
+pub fn fuse_loops(function: &Function) -> Option<Function> {
+    let plans = super::plans(function, plan)?;
+    let (emit, from) = (Emit::new(function.header()), Translator::new(function));
+    Some(Loops { emit, from, plans, as_scalars: false }.translate_function())
+}
+
+/// How many scalars can stand for a value of this type.
+fn scalar_count(ty: Type) -> Option<i64> {
+    if ty.is_tensor() {
+        ty.count().filter(|count| (1..=MOST_ELEMENTS).contains(count))
+    } else {
+        ty.is_scalar().then_some(1)
+    }
+}
+
+fn plan<'a>(function: &'a Function, op: &'a Op) -> Option<Plan<'a>> {
+    let (OpKind::While, &[before, body]) = (op.kind, &op.regions[..]) else { return None };
+    let (args, next) = (&function.entry(body).args, function.yielded(body));
+    if function.yielded(before)[1..] != function.entry(before).args[..] {
+        return None;
+    }
+    let ops = || function.ops(function[body].blocks[0]);
+    let (carried, large): (Vec<_>, Vec<_>) =
+        (0..args.len()).partition(|&at| scalar_count(function.ty(args[at])).is_some());
+    let uses = |value: Value| {
+        let mut uses = 0;
+        op.regions.iter().for_each(|&region| {
+            function.walk(region, &mut |op| uses += op.uses().filter(|&used| used == value).count())
+        });
+        uses
+    };
+    let record = |at: usize| {
+        let update = function.producer(next[at]).filter(|op| op.kind == OpKind::Update && op.results.len() == 1)?;
+        let is_small = static_size(function, extents(function, update))? <= MOST_ELEMENTS;
+        let is_only_written = [function.entry(before).args[at], args[at], next[at]].map(uses) == [1; 3];
+        (is_small && is_only_written && update.operands[0] == args[at]).then_some((at, update))
+    };
+    let records: Vec<_> = large.into_iter().map(record).collect::<Option<_>>()?;
+    let is_record = |op: &Op| records.iter().any(|record| std::ptr::eq(record.1, op));
+    let round = function.ops(function[before].blocks[0]).chain(ops().filter(|op| !is_record(op)));
+    let work: f64 = round.map(|op| work(function, op, false)).sum::<Option<_>>()?;
+
+    let mut own: FxHashSet<_> = args.iter().copied().chain(ops().flat_map(|op| op.results.iter())).collect();
+    let mut recorded = Values::new();
+    for &region in records.iter().flat_map(|record| &record.1.regions) {
+        function.walk(region, &mut |op| recorded.extend(op.uses().filter(|value| own.remove(value))));
+    }
+    let scalars = carried.iter().map(|&at| args[at]).chain(recorded.iter().copied());
+    let scalars: i64 = scalars.map(|value| scalar_count(function.ty(value))).sum::<Option<_>>()?;
+    (ops().any(is_stage) && work <= MOST_WORK && scalars <= MOST_SCALARS).then_some(Plan { carried, records, recorded })
+}
+
+/// Of `op` written out as scalar ops. `None` if a kernel cannot run it so.
+fn work(function: &Function, op: &Op, in_stage: bool) -> Option<f64> {
+    let repeats = match op.kind {
+        OpKind::Constant => return Some(0.0),
+        OpKind::Map | OpKind::Update | OpKind::Reduce | OpKind::Contract => {
+            static_size(function, extents(function, op)).filter(|&size| size <= SHORT_SUM)?
+        }
+        OpKind::If | OpKind::TensorExtract => 1,
+        kind if kind.is_terminator() => return Some(0.0),
+        // On the host a division may trap; in a stage it has been guarded.
+        kind if kind.is_elementwise() && (in_stage || kind.effect() == Effect::Pure) => 1,
+        _ => return None,
+    };
+    let elements: i64 = op.results.iter().map(|result| scalar_count(function.ty(result))).sum::<Option<_>>()?;
+    let nested = op.regions.iter().flat_map(|&region| function.ops(function[region].blocks[0]));
+    let nested: f64 = nested.map(|nested| work(function, nested, in_stage || is_stage(op))).sum::<Option<_>>()?;
+    let own = if op.kind == OpKind::Update { elements as f64 / 4.0 } else { op_cost(op.kind).max(0.1) };
+    Some(repeats as f64 * (own + nested))
+}
+
+impl<'a> Translate<'a> for Loops<'a> {
+    fn translator(&self) -> &Translator<'a> {
+        &self.from
+    }
+
+    fn translator_mut(&mut self) -> &mut Translator<'a> {
+        &mut self.from
+    }
+
+    fn convert_type(&self, ty: Type) -> Types {
+        match scalar_count(ty).filter(|_| self.as_scalars) {
+            Some(count) => Types::from_elem(ty.element().into(), count as usize),
+            None => Types::from_elem(ty, 1),
+        }
+    }
+
+    fn send(&mut self, old: Value) -> Values {
+        let first = self.get(old);
+        if !self.as_scalars || !self.ty(first).is_tensor() {
+            return self.parts(old).into();
+        }
+        let dims = self.dims_of(old);
+        self.every_index(&dims).iter().map(|index| self.extract(first, index)).collect()
+    }
+
+    fn translate(&mut self, op: &'a Op) {
+        match op.kind {
+            _ if !self.as_scalars => match op.results.iter().next().and_then(|first| self.plans.remove(&first)) {
+                Some(plan) => self.batches(op, &plan),
+                None => self.copy(op),
+            },
+            OpKind::Constant => {
+                let ty = self.source().ty(op.result());
+                let constant = self.pure(Op::new(op.kind, &[]).with_attrs(op.attrs.clone()), ty);
+                self.set(op.result(), &[constant]);
+            }
+            OpKind::TensorExtract => self.element(op),
+            OpKind::Map => self.map(op),
+            OpKind::Update => self.update(op),
+            OpKind::Reduce | OpKind::Contract => self.reduction(op),
+            _ => self.copy(op),
+        }
+    }
+}
+
+impl<'a> Loops<'a> {
+    fn batches(&mut self, op: &'a Op, plan: &Plan<'a>) {
+        self.as_scalars = true;
+        let pick = |values: &[Value]| -> Values { plan.carried.iter().map(|&at| values[at]).collect() };
+        let (state, runs) = (self.send_all(&pick(&op.operands)), self.all(&[]));
+        let records = plan.records.iter().map(|record| self.get(op.operands[record.0]));
+        let initial: Values = [runs].into_iter().chain(state.iter().copied()).chain(records).collect();
+        let (rounds, last) = (self.index(ROUNDS_PER_BATCH), self.index(ROUNDS_PER_BATCH - 1));
+        let finals = self.while_loop(
+            &initial,
+            |_, values| values[0],
+            |this, values| {
+                let (carried, records) = values.split_at(1 + state.len());
+                let blanks: Values =
+                    this.convert_types(plan.recorded.iter().copied()).iter().map(|&ty| this.constant(ty, 0)).collect();
+                let start = [carried, &blanks].concat();
+                let (terms, types) = this.over(&[rounds], Border::Closed, |_, _| start[..].into());
+                let round =
+                    this.pairwise(&types, |this, so_far, _| this.round(op, plan, &so_far[1..carried.len()], &blanks));
+                let scan = Op::new(OpKind::Scan, &[&[rounds], &start[..]].concat()).with_regions(&[terms, round]);
+                let types: Types = types.iter().map(|ty| this.tensor_type(ty.element(), &[rounds])).collect();
+                let trace = this.push(scan.with(Key::Dimension, Attr::Int(0)), &types);
+                let mut next: Values =
+                    trace[..carried.len()].iter().map(|&tensor| this.extract(tensor, &[last])).collect();
+                for (&(_, update), &target) in plan.records.iter().zip(records) {
+                    next.push(this.replay(update, target, plan, trace[0], &trace[carried.len()..]));
+                }
+                next
+            },
+        );
+        let results = pick(&op.results.to_vec());
+        self.receive_all(results.iter().copied(), &finals[1..]);
+        self.as_scalars = false;
+        let source = self.source();
+        for result in results.into_iter().filter(|&result| source.ty(result).is_tensor()) {
+            let (dims, scalars) = (self.dims_of(result), Values::from(self.parts(result)));
+            let tensor = self.tensor_from(&scalars, &dims, source.ty(result).element());
+            self.set(result, &[tensor]);
+        }
+        self.set_each(plan.records.iter().map(|record| op.results.get(record.0)), &finals[1 + state.len()..]);
+    }
+
+    /// Whether the round runs, the next state, and what it records. Once the loop has ended, nothing changes.
+    fn round(&mut self, op: &'a Op, plan: &Plan<'a>, state: &[Value], blanks: &[Value]) -> Values {
+        let (source, [before, body]) = (self.source(), [op.regions[0], op.regions[1]]);
+        let enter = |this: &mut Self, region: RegionId| {
+            this.receive_all(plan.carried.iter().map(|&at| source.entry(region).args[at]), state)
+        };
+        enter(self, before);
+        let runs = self.translate_inline(before)[0];
+        let runs = self.get(runs);
+        let step = |this: &mut Self| {
+            enter(this, body);
+            let is_record = |op: &Op| plan.records.iter().any(|record| std::ptr::eq(record.1, op));
+            this.translate_ops(
+                source.ops(source[body].blocks[0]).filter(|op| !op.kind.is_terminator() && !is_record(op)),
+            );
+            let next = plan.carried.iter().map(|&at| source.yielded(body)[at]);
+            this.send_all(&next.chain(plan.recorded.iter().copied()).collect::<Values>())
+        };
+        [runs].into_iter().chain(self.branch(runs, step, |_| [state, blanks].concat().into())).collect()
+    }
+
+    /// Applies `update` to `target` for each round of a batch that `ran`, in order.
+    fn replay(&mut self, update: &'a Op, target: Value, plan: &Plan<'a>, ran: Value, trace: &[Value]) -> Value {
+        let (source, ty) = (self.source(), self.ty(target));
+        let sizes = [&[self.index(ROUNDS_PER_BATCH)], &self.get_all(extents(source, update))[..]].concat();
+        let (writes, _) = self.over(&sizes, Border::Closed, |this, index| {
+            let scalars: Values = trace.iter().map(|&tensor| this.extract(tensor, &index[..1])).collect();
+            this.receive_all(plan.recorded.iter().copied(), &scalars);
+            let nothing = source.types(source.yielded(update.regions[0]).iter().copied());
+            let (ran, nothing) =
+                (this.extract(ran, &index[..1]), nothing.iter().map(|&ty| this.constant(ty, 0)).collect());
+            this.branch(ran, |this| this.apply(update.regions[0], &index[1..]), |_| nothing)
+        });
+        let combine =
+            self.pairwise(&[ty.element().into()], |this, old, new| this.apply(update.regions[1], &[old[0], new[0]]));
+        let replay = Op::new(OpKind::Update, &[&[target], &sizes[..]].concat()).with_regions(&[writes, combine]);
+        self.push(replay.with(Key::Serial, Attr::Int(sizes.len() as i64)), &[ty])[0]
+    }
+
+    fn dims_of(&mut self, old: Value) -> Values {
+        let ty = self.source().ty(old);
+        self.indices(ty.dims())
+    }
+
+    /// Each index of a static box, in row-major order.
+    fn every_index(&mut self, sizes: &[Value]) -> Vec<Values> {
+        let count = static_size(&self.emit, sizes).expect("a static box");
+        let index = |position| {
+            let position = self.index(position);
+            self.unflatten(position, sizes)
+        };
+        (0..count).map(index).collect()
+    }
+
+    fn indices_of(&mut self, op: &Op) -> Vec<Values> {
+        self.every_index(&self.get_all(extents(self.source(), op)))
+    }
+
+    fn element(&mut self, op: &Op) {
+        let (parts, index) = (Values::from(self.parts(op.operands[0])), self.get_all(&op.operands[1..]));
+        let element = if self.ty(parts[0]).is_tensor() {
+            self.extract(parts[0], &index)
+        } else {
+            let dims = self.dims_of(op.operands[0]);
+            let position = self.flatten(&index, &dims);
+            self.choose(&parts, position)
+        };
+        self.set(op.result(), &[element]);
+    }
+
+    fn map(&mut self, op: &'a Op) {
+        let elements: Vec<_> = self.indices_of(op).iter().map(|index| self.apply(op.regions[0], index)).collect();
+        for (at, result) in op.results.iter().enumerate() {
+            self.set(result, &elements.iter().map(|scalars| scalars[at]).collect::<Values>());
+        }
+    }
+
+    fn update(&mut self, op: &'a Op) {
+        let (count, dims) = (op.results.len(), self.dims_of(op.result()));
+        let mut tensors: Vec<_> = op.operands[..count].iter().map(|&target| self.send(target)).collect();
+        for index in self.indices_of(op) {
+            let yielded = self.apply(op.regions[0], &index);
+            let (index, new) = yielded[1..].split_at(dims.len());
+            let position = self.flatten(index, &dims);
+            let old: Values = tensors.iter().map(|elements| self.choose(elements, position)).collect();
+            for (elements, combined) in tensors.iter_mut().zip(self.apply(op.regions[1], &[&old[..], new].concat())) {
+                for (at, element) in (0..).zip(elements) {
+                    let at = self.index(at);
+                    let conditions = [yielded[0], self.cmpi(IntPredicate::Eq, position, at)];
+                    let is_written = self.all(&conditions);
+                    *element = self.select(is_written, combined, *element);
+                }
+            }
+        }
+        op.results.iter().zip(&tensors).for_each(|(result, elements)| self.set(result, elements));
+    }
+
+    fn reduction(&mut self, op: &'a Op) {
+        let mut so_far = self.get_all(&op.operands[extents(self.source(), op).len()..]);
+        if op.kind == OpKind::Contract {
+            let ty = self.source().ty(op.result());
+            so_far.push(self.constant(ty, 0));
+        }
+        for index in self.indices_of(op) {
+            let term = self.apply(op.regions[0], &index);
+            so_far = match op.regions.get(1) {
+                Some(&combiner) => self.apply(combiner, &[&so_far[..], &term].concat()),
+                None => Values::from_elem(self.multiply_add(term[0], term[1], so_far[0]), 1),
+            };
+        }
+        self.set_each(op.results.iter(), &so_far);
+    }
+}

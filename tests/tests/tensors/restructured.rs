@@ -1,0 +1,153 @@
+//! Loops, searches and long reductions take another form on the way to a kernel, and keep their answers.
+
+use weir::pipeline::Level;
+use weir::{Device, Options};
+use weir_runtime::{ErrorKind, Value};
+
+use crate::{context, text_at};
+
+const LOOPS: &str = include_str!("../../programs/loops.mlir");
+
+fn tensor<T: weir_runtime::Primitive>(shape: &[usize], elements: &[T]) -> Value<'static> {
+    Value::from_vec(shape, elements.to_vec()).unwrap()
+}
+
+fn settings() -> [Options; 2] {
+    [Options::default(), Options { device: Device::Vm, ..Options::default() }]
+}
+
+#[test]
+fn a_loop_over_tiny_tensors_runs_in_batches_of_any_length() {
+    let mix = [3, -1, 4, 1, -5, 9, 2, 6, -5];
+    for options in settings() {
+        assert!(text_at(Level::Flow, LOOPS, &options).contains("flow.scan"));
+        let mut context = context(LOOPS, &options, 2);
+        for rounds in [0, 1, 127, 128, 129, 256, 450] {
+            let (mut state, mut log) = ([1i32, 2, 3], vec![-1; 1200]);
+            let results = context.call("main", [tensor(&[3], &state), rounds.into(), tensor(&[3, 3], &mix)]).unwrap();
+            for count in 0..rounds {
+                let sum = state.into_iter().fold(count, i32::wrapping_add);
+                let dot =
+                    |row: usize| (0..3).map(|at| state[at].wrapping_mul(mix[3 * row + at])).fold(0, i32::wrapping_add);
+                state = [0, 1, 2].map(dot);
+                state[count as usize & 1] = sum;
+                log[3 * count.min(399) as usize..][..3].copy_from_slice(&state);
+            }
+            assert!(results == [tensor(&[3], &state), rounds.into(), tensor(&[400, 3], &log)], "{rounds} rounds");
+        }
+    }
+}
+
+#[test]
+fn such_a_loop_still_burns_fuel() {
+    let mut context = context(&LOOPS.replace("compare LT", "compare GE"), &Options::default(), 1);
+    context.set_fuel(Some(1000));
+    let error = context.call("main", [tensor(&[3], &[0; 3]), i32::MIN.into(), tensor(&[3, 3], &[0; 9])]).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::OutOfFuel);
+}
+
+#[test]
+fn a_few_rounds_become_one_kernel() {
+    let text = "func.func @main(%x: tensor<100xi32>) -> tensor<100xi32> {
+      %c1 = stablehlo.constant dense<1> : tensor<i32>
+      %c4 = stablehlo.constant dense<4> : tensor<i32>
+      %last:2 = stablehlo.while(%i = %c1, %y = %x) : tensor<i32>, tensor<100xi32> cond {
+        %goes_on = stablehlo.compare LT, %i, %c4 : (tensor<i32>, tensor<i32>) -> tensor<i1>
+        stablehlo.return %goes_on : tensor<i1>
+      } do {
+        %j = stablehlo.add %i, %c1 : tensor<i32>
+        %factor = stablehlo.broadcast_in_dim %j, dims = [] : (tensor<i32>) -> tensor<100xi32>
+        %z = stablehlo.multiply %y, %factor : tensor<100xi32>
+        stablehlo.return %j, %z : tensor<i32>, tensor<100xi32>
+      }
+      return %last#1 : tensor<100xi32>
+    }";
+    assert!(!text_at(Level::Flow, text, &Options::default()).contains("scf.while"));
+    let results = context(text, &Options::default(), 1).call("main", [tensor(&[100], &[5; 100])]).unwrap();
+    assert_eq!(results, [tensor(&[100], &[5 * 2 * 3 * 4; 100])]);
+}
+
+fn search(length: usize, direction: &str, start: &str) -> String {
+    format!(
+        "func.func @main(%x: tensor<{length}xf32>) -> tensor<i32> {{
+          %places = stablehlo.iota dim = 0 : tensor<{length}xi32>
+          %start = stablehlo.constant dense<{start}> : tensor<f32>
+          %zero = stablehlo.constant dense<0> : tensor<i32>
+          %best:2 = stablehlo.reduce(%x init: %start), (%places init: %zero) across dimensions = [0]
+            : (tensor<{length}xf32>, tensor<{length}xi32>, tensor<f32>, tensor<i32>) -> (tensor<f32>, tensor<i32>)
+          reducer(%a: tensor<f32>, %b: tensor<f32>) (%i: tensor<i32>, %j: tensor<i32>) {{
+            %beyond = stablehlo.compare {direction}, %a, %b : (tensor<f32>, tensor<f32>) -> tensor<i1>
+            %nan = stablehlo.compare NE, %a, %a : (tensor<f32>, tensor<f32>) -> tensor<i1>
+            %wins = stablehlo.or %beyond, %nan : tensor<i1>
+            %equal = stablehlo.compare EQ, %a, %b : (tensor<f32>, tensor<f32>) -> tensor<i1>
+            %earlier = stablehlo.compare LT, %i, %j : (tensor<i32>, tensor<i32>) -> tensor<i1>
+            %ties = stablehlo.and %equal, %earlier : tensor<i1>
+            %keeps = stablehlo.or %wins, %ties : tensor<i1>
+            %value = stablehlo.select %wins, %a, %b : tensor<i1>, tensor<f32>
+            %place = stablehlo.select %keeps, %i, %j : tensor<i1>, tensor<i32>
+            stablehlo.return %value, %place : tensor<f32>, tensor<i32>
+          }}
+          return %best#1 : tensor<i32>
+        }}"
+    )
+}
+
+#[test]
+fn a_search_finds_the_first_extreme_and_a_nan_before_any() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    for (length, (direction, start, sign)) in [5, 37, 70_001]
+        .into_iter()
+        .flat_map(|length| [(length, ("GT", "0xFF800000", 1.0)), (length, ("LT", "0x7F800000", -1.0))])
+    {
+        let mut context = context(&search(length, direction, start), &Options::default(), 2);
+        for rare in [[0.0, -0.0], [f32::NAN, f32::INFINITY], [f32::NEG_INFINITY; 2], [-7.0, 2.0]].repeat(4) {
+            let mut numbers = vec![f32::NEG_INFINITY; length];
+            (0..4).for_each(|turn| numbers[rng.usize(..length)] = rare[turn % 2]);
+            let most = numbers.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+            let wanted = numbers.iter().position(|x| x.is_nan()).or(numbers.iter().position(|&x| x == most)).unwrap();
+            numbers.iter_mut().for_each(|number| *number *= sign);
+            assert_eq!(
+                context.call("main", [tensor(&[length], &numbers)]).unwrap()[0].item::<i32>().unwrap(),
+                wanted as i32
+            );
+        }
+    }
+}
+
+#[test]
+fn a_long_reduction_counts_each_term_and_its_start_once() {
+    let text = "func.func @main(%x: tensor<10007x9xi64>, %y: tensor<90063xi64>) -> (tensor<9xi64>, tensor<i64>) {
+      %start = stablehlo.constant dense<1000> : tensor<i64>
+      %sums = stablehlo.reduce(%x init: %start) applies stablehlo.add across dimensions = [0] : (tensor<10007x9xi64>, tensor<i64>) -> tensor<9xi64>
+      %dot = stablehlo.dot_general %y, %y, contracting_dims = [0] x [0] : (tensor<90063xi64>, tensor<90063xi64>) -> tensor<i64>
+      return %sums, %dot : tensor<9xi64>, tensor<i64>
+    }";
+    let numbers: Vec<i64> = (0..90_063).map(|at| at * at % 1013).collect();
+    let sums: Vec<i64> = (0..9).map(|column| 1000 + numbers[column..].iter().step_by(9).sum::<i64>()).collect();
+    let wanted = [tensor(&[9], &sums), numbers.iter().map(|x| x * x).sum::<i64>().into()];
+    for (options, threads) in settings().into_iter().zip([3, 2]) {
+        let arguments = [tensor(&[10_007, 9], &numbers), tensor(&[90_063], &numbers)];
+        assert_eq!(context(text, &options, threads).call("main", arguments).unwrap(), wanted);
+    }
+}
+
+#[test]
+fn top_k_is_the_start_of_a_stable_sort() {
+    let mut rng = fastrand::Rng::with_seed(4);
+    for k in [1, 7, 128, 129, 300] {
+        let text = format!(
+            "func.func @main(%x: tensor<2x300xi32>) -> tensor<2x{k}xi32> {{
+              %values, %at = chlo.top_k(%x, k = {k}) : tensor<2x300xi32> -> (tensor<2x{k}xi32>, tensor<2x{k}xi32>)
+              return %at : tensor<2x{k}xi32>
+            }}"
+        );
+        let numbers: Vec<i32> = (0..300).map(|_| rng.i32(-20..20)).chain((0..300).map(|at| at / 2)).collect();
+        let ranked = |row: &[i32]| {
+            let mut places: Vec<i32> = (0..300).collect();
+            places.sort_by_key(|&at| -row[at as usize]);
+            places[..k].to_vec()
+        };
+        let results = context(&text, &Options::default(), 2).call("main", [tensor(&[2, 300], &numbers)]).unwrap();
+        assert_eq!(results[0].as_slice::<i32>().unwrap(), numbers.chunks(300).flat_map(ranked).collect::<Vec<_>>());
+    }
+}
