@@ -8,3 +8,5 @@ pub const ELEMENTS: i64 = 1 << 44;
 pub const LANES: i64 = 4096;
 /// Of one op.
 pub const RESULTS: usize = 1 << 20;
+/// Of a file of text.
+pub const SOURCE_BYTES: u64 = (4 << 30) - 1;

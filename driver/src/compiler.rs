@@ -1,5 +1,7 @@
 //! The library's entry point.
 
+use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -26,13 +28,26 @@ pub type Ir = Vec<Arc<Function>>;
 impl Compiler {
     /// `file` is the name that messages and backtraces give for `text`.
     pub fn new(file: &str, text: impl Into<crate::Text>, options: &Options) -> Compiler {
-        let (db, Options { device, cpu, vm_extensions, register_banks, demote, optimize, opaque_constants, fast_math }) =
-            (Database::default(), options.clone());
+        let (
+            db,
+            Options {
+                device,
+                cpu,
+                portable_kernels,
+                vm_extensions,
+                register_banks,
+                demote,
+                optimize,
+                opaque_constants,
+                fast_math,
+            },
+        ) = (Database::default(), options.clone());
         let source = Source::new(
             &db,
             text.into(),
             device,
             cpu,
+            portable_kernels,
             vm_extensions,
             register_banks,
             demote,
@@ -41,6 +56,13 @@ impl Compiler {
             fast_math,
         );
         Compiler { db, source, file: file.into() }
+    }
+
+    /// Reads the text from a file.
+    pub fn open(path: impl AsRef<Path>, options: &Options) -> io::Result<Compiler> {
+        let name = path.as_ref().display().to_string();
+        let failure = |error: io::Error| io::Error::new(error.kind(), format!("cannot read {name}: {error}"));
+        Ok(Compiler::new(&name, crate::read_source(path.as_ref()).map_err(failure)?, options))
     }
 
     /// Replaces the text.
@@ -61,7 +83,8 @@ impl Compiler {
             )*};
         }
         update! {
-            device set_device cpu set_cpu vm_extensions set_vm_extensions register_banks set_register_banks
+            device set_device cpu set_cpu portable_kernels set_portable_kernels
+            vm_extensions set_vm_extensions register_banks set_register_banks
             demote set_demote optimize set_optimize opaque_constants set_opaque_constants fast_math set_fast_math
         }
     }

@@ -1,13 +1,32 @@
 //! Reading source text and replacing output files.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use weir_dialects::limits::SOURCE_BYTES;
+
 /// Reads a file of MLIR text.
 pub fn read_source(path: &Path) -> io::Result<String> {
-    source_text(fs::read(path)?)
+    let file = File::open(path)?;
+    source_text(read_program(&file, file.metadata()?.len())?)
+}
+
+/// Reads a module, or text within the limit on its size. `known_bytes` is how much there is at least.
+pub fn read_program(mut reader: impl Read, known_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.by_ref().take(8).read_to_end(&mut bytes)?;
+    let most = if weir_format::is_module(&bytes) { u64::MAX } else { SOURCE_BYTES };
+    if known_bytes <= most {
+        bytes.try_reserve(known_bytes as usize)?;
+        reader.take(most).read_to_end(&mut bytes)?;
+    }
+    if known_bytes.max(bytes.len() as u64) > most {
+        let cause = "text must be under 4 GiB; pass large weights as arguments or in a safetensors file";
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+    }
+    Ok(bytes)
 }
 
 /// MLIR text from its bytes, or an error that says what they are instead.

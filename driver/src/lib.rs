@@ -7,7 +7,10 @@
 //! # Ok::<(), weir::Error>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod assemble;
+pub mod build;
 mod compiler;
 mod database;
 mod error;
@@ -22,7 +25,7 @@ mod places;
 pub use compiler::{Compiler, Ir};
 pub use database::Step;
 pub use error::{Error, Message, Place};
-pub use files::{Text, read_source, source_text, write_atomically};
+pub use files::{Text, read_program, read_source, source_text, write_atomically};
 pub use inspect::Snapshot;
 pub use options::{Device, Options};
 pub use weir_format::{CpuLevel, Extensions};

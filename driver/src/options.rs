@@ -18,6 +18,8 @@ pub struct Options {
     pub device: Device,
     /// The module holds machine code for each, and the runtime picks. With none, kernels are bytecode.
     pub cpu: Vec<CpuLevel>,
+    /// Whether the module also holds its kernels as bytecode, for a processor that has none of those levels.
+    pub portable_kernels: bool,
     /// What the bytecode may use.
     pub vm_extensions: Extensions,
     /// How a frame holds values of different widths.
@@ -38,6 +40,7 @@ impl Default for Options {
         Options {
             device: Device::Cpu,
             cpu: CpuLevel::native().into_iter().collect(),
+            portable_kernels: false,
             vm_extensions: Extensions::ALL,
             register_banks: Banks::Alias,
             demote: Demote::default(),

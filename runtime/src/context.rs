@@ -2,15 +2,16 @@
 
 #![allow(unsafe_code)]
 
+use crate::call::Call;
 use crate::device::Device;
 use crate::error::bail;
 use crate::interpreter::{Environment, Host, Machine};
-use crate::marshal::Registers;
 use crate::memory::{Object, Pool, Ref, physical_memory};
 use crate::meter::Meter;
 use crate::profile::{KernelTime, Profiler};
-use crate::{Canceller, ErrorKind, Imports, Module, Result, Value};
+use crate::{Canceller, Error, Imports, Module, Output, Result, Value};
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use weir_format::{Function, Global, Linkage};
@@ -60,6 +61,8 @@ impl Default for Options {
 pub struct Context {
     machine: Machine,
     environment: Arc<Environment>,
+    /// For a function, its results in the order in which it last allocated them.
+    result_orders: BTreeMap<usize, Vec<usize>>,
 }
 
 impl Context {
@@ -80,14 +83,15 @@ impl Context {
             globals: image.globals.iter().map(|global| first_value(module, &pool, global)).collect::<Result<_>>()?,
             profiler: options.profile.then(Profiler::new),
             device: Device::new(options.threads),
+            outputs: Vec::new(),
         };
         let meter = Arc::new(Meter::new(options.fuel));
         let environment = Arc::new(Environment { module: module.clone(), pool, meter, trace: options.trace });
         let machine = Machine::new(&environment, options.max_depth, options.max_stack, host)?;
-        let mut context = Context { machine, environment };
+        let mut context = Context { machine, environment, result_orders: BTreeMap::new() };
         for (index, function) in image.functions.iter().enumerate() {
             if function.linkage == Linkage::Initializer {
-                context.invoke(index, SmallVec::new())?;
+                Call::new(&mut context.machine, &context.environment, index).run(SmallVec::new())?;
             }
         }
         Ok(context)
@@ -99,36 +103,52 @@ impl Context {
         function: &str,
         arguments: impl IntoIterator<Item: Into<Value<'a>>>,
     ) -> Result<Vec<Value<'static>>> {
-        self.invoke(self.environment.module.0.export(function)?, arguments.into_iter().map(Into::into).collect())
+        let mut call = Call::new(&mut self.machine, &self.environment, self.environment.module.0.export(function)?);
+        let types = &call.function().signature.results;
+        let mut registers = call.run(arguments.into_iter().map(Into::into).collect())?;
+        let results = types.iter().map(|ty| registers.take(ty)).collect::<Result<_>>()?;
+        call.finish().map(|()| results)
     }
 
-    fn invoke(&mut self, index: usize, arguments: SmallVec<[Value; 4]>) -> Result<Vec<Value<'static>>> {
-        let environment = &*self.environment;
-        let function = &environment.module.0.contents.image.functions[index];
-        let (name, signature) = (&function.name, &function.signature);
-        if arguments.len() != signature.parameters.len() {
-            let (wanted, given) = (signature.parameters.len(), arguments.len());
-            let plural = if wanted == 1 { "" } else { "s" };
-            bail!(Argument, "@{name}{signature} takes {wanted} argument{plural}, but was given {given}");
+    /// As [`Context::call`], with each result put in the caller's memory, which must have just its type and size.
+    /// Kernels write there directly where they can. After an error, the outputs hold unspecified numbers.
+    pub fn call_into<'a>(
+        &mut self,
+        function: &str,
+        arguments: impl IntoIterator<Item: Into<Value<'a>>>,
+        outputs: &mut [Output],
+    ) -> Result<()> {
+        let index = self.environment.module.0.export(function)?;
+        let mut call = Call::new(&mut self.machine, &self.environment, index);
+        let signature = &call.function().signature;
+        if outputs.len() != signature.results.len() {
+            bail!(Argument, "@{function}{signature} needs an output for each result, but was given {}", outputs.len());
         }
-        let layout = &environment.program()?.layouts[index];
-        let mut call = Call { machine: &mut self.machine, pool: &environment.pool, borrowed: SmallVec::new() };
-        let frame = call.machine.first_frame();
-
-        let mut registers = Registers::new(call.machine, frame, &layout.parameters, &function.parameters);
-        for (position, (value, ty)) in arguments.into_iter().zip(&signature.parameters).enumerate() {
-            // SAFETY: `call` ends each borrow when it is dropped, on every path out of this function.
-            let passed = unsafe { registers.put(value, ty, &mut call.borrowed) };
-            passed.map_err(|error| error.within(format_args!("argument {position} of @{name}")))?;
+        let order = self.result_orders.entry(index).or_insert_with(|| (0..outputs.len()).collect());
+        let offered = SmallVec::<[usize; 8]>::from_slice(order);
+        for &position in &offered {
+            if self.environment.module.0.is_sandboxed {
+                outputs[position].bytes.fill(0);
+            }
+            // SAFETY: `call` ends the borrow on every path, and the bytes are not touched before that.
+            call.machine.host.outputs.push(unsafe { Object::borrow_mut(outputs[position].bytes) });
         }
-        let outcome = environment.meter.check_cancelled().and_then(|()| call.machine.run(index));
-        if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled) {
-            environment.meter.clear_cancellation();
+        let within = |position| move |error: Error| error.within(format_args!("result {position} of @{function}"));
+        let (mut registers, mut copies) = (call.run(arguments.into_iter().map(Into::into).collect())?, Vec::new());
+        for (position, ty) in signature.results.iter().enumerate() {
+            let place = registers.output_of_next();
+            let is_in_place = place.is_some_and(|place| offered[place] == position);
+            // SAFETY: a result that is in place is dropped at the end of this round.
+            let result = unsafe { registers.take_or_leave(ty, is_in_place) }?;
+            outputs[position].check(&result).map_err(within(position))?;
+            copies.extend((!is_in_place).then_some((position, result)));
+            if let Some((place, now)) = place.zip(order.iter().position(|&other| other == position)) {
+                order.swap(place, now);
+            }
         }
-        outcome?;
-        let mut registers = Registers::new(call.machine, frame, &layout.results, &function.results);
-        let results = signature.results.iter().map(|ty| registers.take(ty)).collect::<Result<_>>()?;
-        call.finish().map(|()| results)
+        call.finish()?;
+        copies.iter().for_each(|(position, result)| outputs[*position].bytes.copy_from_slice(result.as_bytes()));
+        Ok(())
     }
 
     /// The module that this is an instance of.
@@ -171,26 +191,4 @@ fn first_value(module: &Module, pool: &Arc<Pool>, global: &Global) -> Result<Opt
         None => Object::allocate(pool, bytes, true),
     };
     buffer.map(Some).map_err(|error| error.within(format_args!("global @{}", global.name)))
-}
-
-/// A call in progress. However it ends, its references are released and nothing points into the caller's memory.
-struct Call<'a> {
-    machine: &'a mut Machine,
-    pool: &'a Arc<Pool>,
-    borrowed: SmallVec<[Ref; 8]>,
-}
-
-impl Call<'_> {
-    fn finish(&mut self) -> Result<()> {
-        self.machine.release_all();
-        let kept = self.borrowed.drain(..).filter(|buffer| Arc::strong_count(buffer) > 1);
-        kept.map(|buffer| buffer.end_borrow(self.pool)).reduce(Result::and).unwrap_or(Ok(()))
-    }
-}
-
-impl Drop for Call<'_> {
-    fn drop(&mut self) {
-        // Work is left only if the call has already failed, so a second error adds nothing.
-        let _ = self.finish();
-    }
 }

@@ -3,17 +3,20 @@
 //! A [`Module`] is immutable and shared between threads. Each thread calls it through a [`Context`] of its own,
 //! which holds the globals, the memory and the limits. Arguments and results are [`Value`]s.
 //!
-//! ```no_run
+//! ```
 //! use weir_runtime::{Context, Module, Value};
 //!
-//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let module = Module::load(&std::fs::read("softmax.wvm")?)?;
+//! # let text = "func.func @main(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+//! #   %y = stablehlo.multiply %x, %x : tensor<2x2xf32>
+//! #   return %y : tensor<2x2xf32>
+//! # }";
+//! # let options = weir::Options { device: weir::Device::Vm, ..Default::default() };
+//! # let bytes = weir::Compiler::new("square.mlir", text, &options).compile()?;
+//! let module = Module::load(&bytes)?;
 //! let mut context = Context::new(&module)?;
-//! let logits = [0.5f32, 1.0, 2.0, 4.0];
-//! let results = context.call("main", [Value::from_slice(&[2, 2], &logits)?])?;
-//! println!("{:?}", results[0].as_slice::<f32>()?);
-//! # Ok(())
-//! # }
+//! let results = context.call("main", [Value::from_slice(&[2, 2], &[0.5f32, 1.0, 2.0, 4.0])?])?;
+//! assert_eq!(results[0].as_slice::<f32>()?, [0.25, 1.0, 4.0, 16.0]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 #![warn(missing_docs)]
@@ -21,6 +24,9 @@
 #[cfg(target_endian = "big")]
 compile_error!("modules hold little-endian data, and the runtime reads it in place");
 
+#[cfg(feature = "ndarray")]
+mod arrays;
+mod call;
 mod context;
 mod device;
 mod error;
@@ -32,6 +38,7 @@ mod marshal;
 mod memory;
 mod meter;
 mod module;
+mod output;
 #[cfg(feature = "safetensors")]
 mod parameters;
 mod profile;
@@ -45,6 +52,7 @@ pub use interpreter::built_extensions;
 pub use memory::{MappedText, Mapping};
 pub use meter::Canceller;
 pub use module::{Loader, Module};
+pub use output::Output;
 pub use profile::KernelTime;
 pub use value::{Primitive, Value};
 pub use weir_format::{CpuLevel, Element, Extension, Extensions, Shape, Signature, ValueType};

@@ -74,8 +74,22 @@ impl<'a> Registers<'a> {
         dims.into_iter().try_for_each(|size| self.put_number(Element::Index, size as u64))
     }
 
+    /// Which of the caller's outputs the next value is, if it is one.
+    pub fn output_of_next(&mut self) -> Option<usize> {
+        let slot = self.registers.get(self.piece).filter(|register| register.class == Class::Ref)?.slot;
+        let buffer = Arc::as_ptr(self.machine.reference_mut(slot).as_ref()?);
+        self.machine.host.outputs.iter().position(|output| Arc::as_ptr(output) == buffer)
+    }
+
     /// Reads a value, which shares nothing that the program can still write.
     pub fn take(&mut self, ty: &ValueType) -> Result<Value<'static>> {
+        // SAFETY: the buffer is not left in place.
+        unsafe { self.take_or_leave(ty, false) }
+    }
+
+    /// # Safety
+    /// A value that `stays_in_place` must be dropped before the program runs again, and before the call ends.
+    pub unsafe fn take_or_leave(&mut self, ty: &ValueType, stays_in_place: bool) -> Result<Value<'static>> {
         let mut buffer = match ty.shape {
             Shape::Scalar | Shape::Vector => return self.take_numbers(ty),
             Shape::Opaque => bail!(Argument, "only the module's own functions can receive a list"),
@@ -90,7 +104,7 @@ impl<'a> Registers<'a> {
         let Some(bytes) = byte_size(ty.element, &shape).filter(|&bytes| bytes as u64 <= buffer.len()) else {
             bail!(Access, "a buffer of {} bytes is too small for {ty} with the shape {shape:?}", buffer.len());
         };
-        if buffer.is_writable() || buffer.is_borrowed() {
+        if !stays_in_place && (buffer.is_writable() || buffer.is_borrowed()) {
             buffer = buffer.into_unique(self.machine.pool())?;
         }
         Value::new(ty.element, &shape, bytes, Data::Shared(buffer))

@@ -19,6 +19,8 @@ pub struct Module(pub(crate) Arc<Loaded>);
 pub(crate) struct Loaded {
     pub contents: Contents,
     pub program: Program,
+    /// Whether it must see none of the caller's memory but its arguments.
+    pub is_sandboxed: bool,
     traced: OnceLock<Program>,
     exports: BTreeMap<String, usize>,
 }
@@ -136,7 +138,7 @@ impl Loader {
             bail!(Unsupported, "kernel @{} is machine code, which cannot be verified: {way_out}", kernel.name);
         }
         // SAFETY: there is no machine code.
-        unsafe { self.finish(image, &copied) }
+        unsafe { self.finish(image, &copied, true) }
     }
 
     /// As [`Module::load_trusted`].
@@ -145,7 +147,7 @@ impl Loader {
     /// As for [`Module::load_trusted`].
     pub unsafe fn load_trusted(self, bytes: &[u8]) -> Result<Module> {
         // SAFETY: the caller vouches for the bytes.
-        unsafe { self.finish(Image::read(bytes)?, &copied) }
+        unsafe { self.finish(Image::read(bytes)?, &copied, false) }
     }
 
     /// As [`Module::map_trusted`].
@@ -159,12 +161,17 @@ impl Loader {
             whole.view((bytes.as_ptr().addr() - mapping.as_ptr().addr()) as u64, bytes.len() as u64, false)
         };
         // SAFETY: the caller vouches for the bytes.
-        unsafe { self.finish(Image::read_leaving_constants(&mapping)?, &in_place) }
+        unsafe { self.finish(Image::read_leaving_constants(&mapping)?, &in_place, false) }
     }
 
     /// # Safety
     /// The image's machine code must be trusted.
-    unsafe fn finish(self, image: Image, constant: &dyn Fn(&[u8]) -> Result<Ref>) -> Result<Module> {
+    unsafe fn finish(
+        self,
+        image: Image,
+        constant: &dyn Fn(&[u8]) -> Result<Ref>,
+        is_sandboxed: bool,
+    ) -> Result<Module> {
         let missing = image.extensions.without(self.extensions).union(image.extensions.without(built_extensions()));
         if missing != Extensions::NONE {
             let way_out = "compile it with a --vm-extensions that leaves that out";
@@ -178,7 +185,7 @@ impl Loader {
         let program = Program::translate(&contents, false)?;
         let exported = contents.image.functions.iter().enumerate().filter(|(_, function)| is_export(function));
         let exports = exported.map(|(index, function)| (function.name.clone(), index)).collect();
-        Ok(Module(Arc::new(Loaded { contents, program, traced: OnceLock::new(), exports })))
+        Ok(Module(Arc::new(Loaded { contents, program, is_sandboxed, traced: OnceLock::new(), exports })))
     }
 }
 

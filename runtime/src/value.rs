@@ -106,6 +106,10 @@ impl<'a> Value<'a> {
         self.element
     }
 
+    pub(crate) fn has_element(&self, element: Element) -> bool {
+        same_element(self.element, element)
+    }
+
     /// The size of each dimension.
     pub fn shape(&self) -> &[usize] {
         &self.shape

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use weir_dialects::FunctionKind;
 
+use super::progress::Progress;
 use super::session::{RuntimeFlags, describe};
 use super::target::TargetFlags;
 use super::{Outcome, display_name, read_text, split_parts};
@@ -32,9 +33,10 @@ impl Check {
     pub fn execute(self, out: &mut impl Write) -> Outcome {
         let mut files = Vec::new();
         self.paths.iter().try_for_each(|path| find_files(path, &mut files))?;
-        let (mut passed, mut failed) = (0, 0);
+        let (mut passed, mut failed, progress) = (0, 0, Progress::of_length(files.len()));
         for batch in files.chunks(BATCH) {
-            let reports: Vec<Vec<Verdict>> = batch.par_iter().map(|path| self.file(path)).collect();
+            let reports: Vec<Vec<Verdict>> =
+                batch.par_iter().map(|path| self.file(path)).inspect(|_| progress.advance()).collect();
             for (path, verdicts) in batch.iter().zip(reports) {
                 for (test, outcome) in verdicts {
                     let Err(cause) = outcome else {
@@ -42,11 +44,12 @@ impl Check {
                         continue;
                     };
                     failed += 1;
-                    writeln!(out, "FAIL {}{test}: {}", display_name(path), cause.trim_end().replace('\n', "\n    "))?;
+                    let (name, cause) = (display_name(path), cause.trim_end().replace('\n', "\n    "));
+                    progress.around(|| writeln!(out, "FAIL {name}{test}: {cause}").and_then(|()| out.flush()))?;
                 }
             }
-            out.flush()?;
         }
+        drop(progress);
         writeln!(out, "{passed} passed, {failed} failed")?;
         match (passed, failed) {
             (0, 0) => Err("there are no tests: a test is a public function without arguments".into()),

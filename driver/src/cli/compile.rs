@@ -4,8 +4,10 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use weir::pipeline::{Level, Pass};
+use weir_dialects::limits::SOURCE_BYTES;
 
 use super::dumps::{pass_parser, passes_up_to};
+use super::progress::Progress;
 use super::target::{TargetFlags, rendered};
 use super::{Outcome, display_name, read_text};
 
@@ -45,7 +47,9 @@ const MAPPED_BYTES: u64 = 64 << 20;
 
 #[allow(unsafe_code)]
 fn map_or_read(path: &Path) -> Result<weir::Text, String> {
-    let is_large = path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() >= MAPPED_BYTES);
+    let is_large = path
+        .metadata()
+        .is_ok_and(|metadata| metadata.is_file() && (MAPPED_BYTES..=SOURCE_BYTES).contains(&metadata.len()));
     let file = is_large.then(|| std::fs::File::open(path).ok()).flatten();
     // SAFETY: as with any compiler that maps its input, the file must not be rewritten during the one compilation.
     let mapping = file.and_then(|file| unsafe { weir_runtime::Mapping::new(&file) }.ok());
@@ -80,6 +84,7 @@ impl Compile {
             .into());
         }
         dumps.show_compilation(&compiler)?;
+        let _progress = Progress::of_unknown_length("compiling");
         compiler
             .compile_with(None, |image| write_output(Some(&output), |mut out| image.write(&mut out)))
             .map_err(rendered)??;

@@ -10,6 +10,7 @@ mod dumps;
 mod html;
 mod lsp;
 mod profile;
+mod progress;
 mod run;
 mod session;
 mod target;
@@ -17,11 +18,12 @@ mod values;
 mod watch;
 
 use std::error::Error;
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -59,6 +61,11 @@ enum Command {
     Lsp(lsp::Lsp),
     /// List the devices here and the types that each supports
     Devices,
+    /// Print a script that completes these commands in a shell
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
 }
 
 pub fn main() -> ExitCode {
@@ -73,6 +80,7 @@ pub fn main() -> ExitCode {
         Command::Dump(dump) => dump.execute(out),
         Command::Watch(watch) => watch.execute(out),
         Command::Lsp(lsp) => lsp.execute(),
+        Command::Completions { shell } => completions(shell, out),
         Command::Devices => devices::execute(out),
     };
     let flushed = out.flush();
@@ -93,12 +101,30 @@ pub fn main() -> ExitCode {
     }
 }
 
+fn completions(shell: clap_complete::Shell, out: &mut impl Write) -> Outcome {
+    // The generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "weir", &mut script);
+    Ok(out.write_all(&script)?)
+}
+
 /// The contents of a file, or of standard input for `-`.
 fn read(path: &Path) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     let outcome =
         if path == Path::new("-") { io::stdin().read_to_end(&mut bytes).map(|_| bytes) } else { std::fs::read(path) };
-    outcome.map_err(|error| format!("cannot read {}: {error}", path.display()))
+    outcome.map_err(|error| unreadable(path, error))
+}
+
+/// As [`read`], for a module or its source.
+fn read_program(path: &Path) -> Result<Vec<u8>, String> {
+    let from_file = || File::open(path).and_then(|file| weir::read_program(&file, file.metadata()?.len()));
+    let outcome = if path == Path::new("-") { weir::read_program(io::stdin(), 0) } else { from_file() };
+    outcome.map_err(|error| unreadable(path, error))
+}
+
+fn unreadable(path: &Path, error: io::Error) -> String {
+    format!("cannot read {}: {error}", path.display())
 }
 
 /// What messages call an input.
@@ -112,7 +138,7 @@ fn source_text(name: &str, bytes: Vec<u8>) -> Result<String, String> {
 }
 
 fn read_text(path: &Path) -> Result<String, String> {
-    source_text(&display_name(path), read(path)?)
+    source_text(&display_name(path), read_program(path)?)
 }
 
 /// The text between the separators, each after enough empty lines to keep its line numbers.

@@ -7,7 +7,7 @@ use weir_runtime::{Context, Module, Value};
 
 use super::session::{RuntimeFlags, describe};
 use super::target::TargetFlags;
-use super::{Outcome, display_name, read, source_text, values};
+use super::{Outcome, display_name, read_program, source_text, values};
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -71,7 +71,7 @@ impl Run {
     }
 
     pub fn prepare(&self) -> Outcome<Prepared> {
-        let (name, mut bytes) = (display_name(&self.program), read(&self.program)?);
+        let (name, mut bytes) = (display_name(&self.program), read_program(&self.program)?);
         let mut text = None;
         if !weir_format::is_module(&bytes) && self.program.extension().is_none_or(|extension| extension != "wvm") {
             bytes = self.target.compile(&name, text.insert(source_text(&name, bytes)?))?;

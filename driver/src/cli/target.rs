@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use weir::{Banks, Compiler, CpuLevel, Demote, Device, Extensions, Options};
 
 use super::dumps::DumpFlags;
+use super::progress::Progress;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum DeviceName {
@@ -15,7 +16,7 @@ enum DeviceName {
     Vm,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum CpuName {
     /// The best level of this processor
     Native,
@@ -25,6 +26,8 @@ enum CpuName {
     /// AVX-512
     #[value(name = "x86-64-v4")]
     V4,
+    /// Bytecode, for any other processor
+    Portable,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -86,6 +89,7 @@ impl TargetFlags {
             CpuName::Native => CpuLevel::native(),
             CpuName::V3 => Some(CpuLevel::X86_64V3),
             CpuName::V4 => Some(CpuLevel::X86_64V4),
+            CpuName::Portable => None,
         };
         Options {
             device: match self.device {
@@ -93,6 +97,7 @@ impl TargetFlags {
                 DeviceName::Vm => Device::Vm,
             },
             cpu: self.cpu.iter().filter_map(level).collect(),
+            portable_kernels: self.cpu.contains(&CpuName::Portable),
             vm_extensions: self.vm_extensions,
             register_banks: self.register_banks,
             demote: Demote { f64: self.demote.contains(&Wide::F64), i64: self.demote.contains(&Wide::I64) },
@@ -110,6 +115,7 @@ impl TargetFlags {
     pub fn compile(&self, name: &str, text: &str) -> Result<Vec<u8>, String> {
         let compiler = self.compiler(name, text);
         self.dumps.show_compilation(&compiler)?;
+        let _progress = Progress::of_unknown_length("compiling");
         compiler.compile().map_err(rendered)
     }
 }

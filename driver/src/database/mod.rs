@@ -67,6 +67,8 @@ pub(crate) struct Source {
     #[returns(ref)]
     pub cpu: Vec<CpuLevel>,
     #[returns(copy)]
+    pub portable_kernels: bool,
+    #[returns(copy)]
     pub vm_extensions: Extensions,
     #[returns(copy)]
     pub register_banks: Banks,
@@ -86,6 +88,6 @@ impl Source {
         let wanted =
             CpuLevel::ALL.into_iter().filter(|level| self.device(db) == Device::Cpu && self.cpu(db).contains(level));
         let levels: Vec<_> = wanted.map(Some).collect();
-        if levels.is_empty() { vec![None] } else { levels }
+        (levels.is_empty() || self.portable_kernels(db)).then_some(None).into_iter().chain(levels).collect()
     }
 }

@@ -33,6 +33,8 @@ pub(crate) struct Host {
     pub imports: Vec<Option<HostFunction>>,
     pub device: Device,
     pub profiler: Option<Profiler>,
+    /// The caller's memory for the results of the call in progress.
+    pub outputs: Vec<Ref>,
 }
 
 pub(crate) struct Machine {
@@ -96,6 +98,13 @@ impl Machine {
 
     pub fn pool(&self) -> &Arc<Pool> {
         &self.environment.pool
+    }
+
+    /// A buffer to be overwritten. One of the caller's outputs serves if it is free and has just this size, which
+    /// mostly spares its result a copy.
+    pub fn allocate(&self, bytes: u64) -> Result<Ref> {
+        let output = self.host.outputs.iter().find(|output| output.len() == bytes && Arc::strong_count(output) == 1);
+        output.map_or_else(|| Object::allocate(self.pool(), bytes, false), |output| Ok(output.clone()))
     }
 
     /// The frame of a function that `run` calls.

@@ -48,9 +48,9 @@ pub(super) fn translate(translator: &mut Translator, instruction: &Instruction, 
             let constant = translator.contents.constants[item].clone();
             define(translator, instruction, move |_, _| Ok(Some(constant.clone())));
         }
-        Opcode::Alloc => define(translator, instruction, move |frame, machine| {
-            Object::allocate(machine.pool(), frame.scalar(a), false).map(Some)
-        }),
+        Opcode::Alloc => {
+            define(translator, instruction, move |frame, machine| machine.allocate(frame.scalar(a)).map(Some))
+        }
         Opcode::AllocZeroed => {
             let factors = instruction.operands.clone();
             define(translator, instruction, move |frame, machine| {

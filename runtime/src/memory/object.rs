@@ -69,6 +69,14 @@ impl Object {
         Object::new(bytes.as_ptr(), bytes.len(), false, Owner::Caller(OnceLock::new()))
     }
 
+    /// A writable buffer over the caller's bytes.
+    ///
+    /// # Safety
+    /// As for [`Object::borrow`]; and until then nothing else may use the bytes.
+    pub unsafe fn borrow_mut(bytes: &mut [u8]) -> Ref {
+        Object::new(bytes.as_mut_ptr(), bytes.len(), true, Owner::Caller(OnceLock::new()))
+    }
+
     /// Moves a borrowed buffer to memory of its own. If there is none, the buffer becomes empty.
     /// No other thread may be using the buffer.
     pub fn end_borrow(&self, pool: &Arc<Pool>) -> Result<()> {

@@ -1,10 +1,9 @@
 //! Tensor programs from text to result, and the IR on the way.
 
 mod diagnostics;
-mod generator;
+mod embedding;
 mod levels;
 mod manual;
-mod oracle;
 mod programs;
 mod random;
 mod restructured;

@@ -5,43 +5,12 @@
 use weir::pipeline::Level;
 use weir::{CpuLevel, Device, Options};
 use weir_runtime::Value;
+use weir_tests::tensors::{Program, program};
 
-use crate::generator::{Program, program};
-use crate::oracle::Tensor;
 use crate::{context, text_at};
 
-fn to_value(tensor: &Tensor, element: &str) -> Value<'static> {
-    let (dims, values) = (&tensor.dims, tensor.values.iter().copied());
-    match element {
-        "f32" => Value::from_vec(dims, values.map(|value| value as f32).collect()),
-        "f64" => Value::from_vec(dims, values.map(|value| value as f64).collect()),
-        "i32" => Value::from_vec(dims, values.map(|value| value as i32).collect()),
-        _ => Value::from_vec(dims, values.collect()),
-    }
-    .unwrap()
-}
-
-fn to_tensor(value: &Value, element: &str) -> Tensor {
-    let whole = |value: f64| if value.fract() == 0.0 { value as i64 } else { i64::MIN };
-    let values = match element {
-        "f32" => value.as_slice::<f32>().unwrap().iter().map(|&value| whole(value.into())).collect(),
-        "f64" => value.as_slice::<f64>().unwrap().iter().map(|&value| whole(value)).collect(),
-        "i32" => value.as_slice::<i32>().unwrap().iter().map(|&value| value.into()).collect(),
-        _ => value.as_slice::<i64>().unwrap().into(),
-    };
-    Tensor { dims: value.shape().into(), values }
-}
-
 fn agrees(program: &Program, text: &str, options: &Options, threads: usize) -> bool {
-    let inputs: Vec<_> = program.inputs.iter().map(|input| to_value(input, program.element)).collect();
-    let results = context(text, options, threads).call("main", inputs.iter().map(Value::view).collect::<Vec<_>>());
-    let results: Vec<_> = results
-        .unwrap_or_else(|error| panic!("{error}\n{text}"))
-        .iter()
-        .map(|result| to_tensor(result, program.element))
-        .collect();
-    results == program.results
-        && inputs.iter().zip(&program.inputs).all(|(now, before)| to_tensor(now, program.element) == *before)
+    program.agrees(&mut context(text, options, threads))
 }
 
 fn run(dynamic: bool, quick: u64) {

@@ -7,6 +7,8 @@ use weir_runtime::{Element, Value, ValueType};
 
 use super::{element, owned, read};
 
+const FILLED_BYTES: u64 = 4 << 30;
+
 /// A value as `parse` reads it.
 pub struct Literal<'a>(pub &'a Value<'a>);
 
@@ -83,6 +85,9 @@ pub fn parse(text: &str, ty: &ValueType) -> Result<Value<'static>, String> {
     let count = shape.iter().fold(1usize, |count, &dim| count.saturating_mul(dim));
     if bytes.len() == element.bytes() && count != 1 {
         let (one, size) = (std::mem::take(&mut bytes), count.saturating_mul(element.bytes()));
+        if size as u64 > FILLED_BYTES {
+            return Err(format!("one element fills at most 4 GiB, and {count} are more; give a file"));
+        }
         bytes.try_reserve_exact(size).map_err(|_| format!("out of memory: cannot hold {count} elements"))?;
         bytes.extend(one.iter().cycle().take(size));
     } else if given != count {
@@ -122,6 +127,6 @@ mod tests {
         assert_eq!(reprint("1x2xi32=7", &rows).as_deref(), Ok("1x2xi32=[7 7]"));
         assert_eq!(reprint("1x2xi32", &rows).as_deref(), Ok("1x2xi32=[0 0]"));
         assert_eq!(reprint("1 2 3", &rows), Err("expected 4 elements, or one for all, but got 3".into()));
-        assert!(reprint("99999999999x99999999999xf32=1", &rows).unwrap_err().contains("out of memory"));
+        assert!(reprint("99999999999x99999999999xf32=1", &rows).unwrap_err().contains("at most 4 GiB"));
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 
-use crate::oracle::{Tensor, for_each_index, others, pick, with};
+use super::oracle::{Tensor, for_each_index, others, pick, with};
 
 /// Sizes around the widths of vectors and tiles.
 const SIZES: [usize; 16] = [1, 1, 2, 3, 3, 4, 5, 7, 8, 12, 16, 17, 33, 64, 70, 130];

@@ -1,0 +1,5 @@
+//! Compiles the simulation that `orbit.rs` steps.
+
+fn main() {
+    weir::build::compile("orbit.mlir");
+}
