@@ -2,9 +2,8 @@
 //!
 //! A thread that is forked inside a query records no dependencies, so all forking is done here, outside any.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::plumbing::{AsId, FromId};
 use weir_dialects::{Function, FunctionKind, Loc, Symbol};
@@ -16,27 +15,16 @@ use crate::database::{
     Database, HostCode, Item, Kernel, Source, flow, header, host_code, items, kernel_code, layout, parsed, type_errors,
 };
 use crate::places::{Fault, Places, Positions, kernel_loc, origins};
+use crate::threads::share_out;
 
-/// Passes recurse as deep as the limits on nesting allow, which a caller's own stack may not.
-static THREADS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
-    let threads =
-        rayon::ThreadPoolBuilder::new().stack_size(256 << 20).thread_name(|number| format!("weir-compile-{number}"));
-    let threads = threads.build().expect("threads to compile on");
-    // The encoder builds its tables while the first text is parsed.
-    threads.spawn(weir_targets::x86::warm_up);
-    threads
-});
+/// How many jobs of each kind take longer than it does to start a thread.
+const ITEMS_PER_HELPER: usize = 24;
+const CODES_PER_HELPER: usize = 5;
 
-/// Runs `work` on one of the compiler's threads, with its own handle on the database.
-pub(crate) fn on_threads<T: Send>(db: &Database, work: impl FnOnce(&Database) -> T + Send) -> T {
-    let db = db.clone();
-    THREADS.install(move || work(&db))
-}
-
-/// Calls `query` on each of `keys`, on all threads.
-fn warm<K: AsId>(db: &Database, keys: &[K], query: impl Fn(&Database, salsa::Id) + Sync) {
-    let ids: Vec<_> = keys.iter().map(AsId::as_id).collect();
-    ids.into_par_iter().for_each_with(db.clone(), |db, id| query(db, id));
+/// Calls `query` on each of `items`, on all threads if they are many.
+fn warm(db: &Database, items: &[Item], query: impl Fn(&Database, salsa::Id) + Sync) {
+    let ids: Vec<_> = items.iter().map(AsId::as_id).collect();
+    share_out(db, &ids, ITEMS_PER_HELPER, |db, &id| query(db, id));
 }
 
 /// The faults of syntax in the whole file, and of types in the items that are `wanted`.
@@ -123,7 +111,7 @@ pub(crate) fn build<T>(
         .map(|item| (true, item.as_id()))
         .chain(kernels.iter().map(|kernel| (false, kernel.as_id())))
         .collect();
-    jobs.into_iter().par_bridge().for_each_with(db.clone(), |db, (is_host, id)| {
+    share_out(db, &jobs, CODES_PER_HELPER, |db, &(is_host, id)| {
         if is_host { _ = host_code(db, Item::from_id(id)) } else { _ = kernel_code(db, Kernel::from_id(id)) }
     });
 

@@ -9,10 +9,11 @@ use salsa::Setter;
 use weir_dialects::{Function, Loc, Symbol, verify};
 use weir_format::Image;
 
-use crate::assemble::{build, check, is_root, on_threads};
+use crate::assemble::{build, check, is_root};
 use crate::database::{Database, Source, header, items, native_code, references, verified};
 use crate::pipeline::{Context, Pass};
 use crate::places::{Fault, Places, origins};
+use crate::threads::with_deep_stack;
 use crate::{Error, Message, Options};
 
 /// Compiles one file, and after an edit compiles again only what the edit touched.
@@ -89,12 +90,9 @@ impl Compiler {
         }
     }
 
-    pub(crate) fn run<T: Send>(
-        &self,
-        work: impl FnOnce(&Database, Source) -> Result<T, Vec<Message>> + Send,
-    ) -> Result<T, Error> {
+    pub(crate) fn run<T>(&self, work: impl FnOnce(&Database, Source) -> Result<T, Vec<Message>>) -> Result<T, Error> {
         let source = self.source;
-        on_threads(&self.db, |db| work(db, source)).map_err(|messages| {
+        with_deep_stack(|| work(&self.db, source)).map_err(|messages| {
             let is_internal = messages.iter().any(|message| message.text.starts_with(crate::guard::INTERNAL_ERROR));
             Error { file: self.file.clone(), messages, reproducer: is_internal.then(|| source.text(&self.db).clone()) }
         })
@@ -107,11 +105,7 @@ impl Compiler {
 
     /// Hands the module to `finish`, which can write it out without a copy of its constants. With an `entry`, the
     /// module has only that function and what it needs, and errors elsewhere do not matter.
-    pub fn compile_with<T: Send>(
-        &self,
-        entry: Option<&str>,
-        finish: impl FnOnce(&Image) -> T + Send,
-    ) -> Result<T, Error> {
+    pub fn compile_with<T>(&self, entry: Option<&str>, finish: impl FnOnce(&Image) -> T) -> Result<T, Error> {
         let file = &self.file;
         self.run(|db, source| build(db, source, file, entry, finish))
     }
@@ -198,8 +192,8 @@ impl Compiler {
 
     /// The e-graph that folding builds for each function and kernel of `ir`, for Graphviz.
     pub fn egraphs(&self, ir: &Ir) -> String {
-        let source = self.source;
-        on_threads(&self.db, |db| {
+        let (db, source) = (&self.db, self.source);
+        with_deep_stack(|| {
             let context = Context::new(db, source, source.kernel_targets(db).pop().flatten());
             let defined = ir.iter().filter(|function| !function.is_declaration());
             defined.map(|function| context.with_fold_settings(function, weir_passes::fold::egraph_dot) + "\n").collect()
@@ -209,8 +203,8 @@ impl Compiler {
     /// The text of `ir`, which came from this compiler.
     pub fn print(&self, ir: &Ir, generic: bool, debug_info: bool) -> String {
         use weir_dialects::print::{PrintOptions, Quoted, print_module};
-        let (source, file) = (self.source, &self.file);
-        on_threads(&self.db, |db| {
+        let (db, source, file) = (&self.db, self.source, &self.file);
+        with_deep_stack(|| {
             let places = Places::new(db, source);
             let describe = |function: &Function, loc| {
                 let span = places.span(&origin(ir, function, loc));

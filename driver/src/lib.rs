@@ -21,6 +21,7 @@ mod inspect;
 mod options;
 pub mod pipeline;
 mod places;
+mod threads;
 
 pub use compiler::{Compiler, Ir};
 pub use database::Step;

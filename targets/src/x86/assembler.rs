@@ -1,9 +1,10 @@
 //! Encodes instructions, resolves jumps, and lays the constant pool out after the code.
 
-use iced_x86::{Code, Encoder, Instruction, OpKind, Register};
+use iced_x86::{Code, Register};
 use rustc_hash::FxHashMap;
 
-use super::forms::{Form, Sizing, nth_after};
+use super::encoding::encode;
+use super::forms::{Form, Sizing};
 use super::instruction::Condition;
 
 /// An operand with its registers chosen.
@@ -54,8 +55,7 @@ const NOPS: [&[u8]; 8] = [
 ];
 
 pub struct Assembler<'a> {
-    encoder: Encoder,
-    position: u32,
+    bytes: Vec<u8>,
     labels: Vec<Option<u32>>,
     jumps: Vec<Fixup<Label>>,
     pool: Vec<&'a [u8]>,
@@ -65,13 +65,12 @@ pub struct Assembler<'a> {
 
 impl<'a> Assembler<'a> {
     pub fn new(expected_bytes: usize) -> Assembler<'a> {
-        let encoder = Encoder::try_with_capacity(64, expected_bytes).expect("64 is a valid bitness");
         let (labels, jumps, pool, pooled, pool_uses) = Default::default();
-        Assembler { encoder, position: 0, labels, jumps, pool, pooled, pool_uses }
+        Assembler { bytes: Vec::with_capacity(expected_bytes), labels, jumps, pool, pooled, pool_uses }
     }
 
     pub fn position(&self) -> u32 {
-        self.position
+        self.bytes.len() as u32
     }
 
     /// The pool entry that holds `bytes`, aligned to their length, which is a power of two.
@@ -83,74 +82,25 @@ impl<'a> Assembler<'a> {
     }
 
     pub fn emit(&mut self, form: Form, size: u8, places: &[Place]) {
-        let mut instruction = Instruction::default();
-        let mut needs_evex = matches!((form.sizing, size), (Sizing::Packed, 2) | (Sizing::Wide, 1));
-        let (mut operand, mut pooled, mut immediate_bytes) = (0, None, 0);
+        let needs_evex = |place: &Place| match *place {
+            Place::Register(register) => {
+                is_evex_only(register)
+                    || (Register::K0..=Register::K7).contains(&register) && form.evex != Code::INVALID
+            }
+            Place::Memory { index, .. } => is_evex_only(index),
+            place => matches!(place, Place::Guard(..)),
+        };
+        let is_512_bits = matches!((form.sizing, size), (Sizing::Packed, 2) | (Sizing::Wide, 1));
+        let field = encode(form.code(size, is_512_bits || places.iter().any(needs_evex)), places, &mut self.bytes);
         for &place in places {
-            let kind = match place {
-                Place::Register(register) => {
-                    needs_evex |= is_evex_only(register)
-                        || ((Register::K0..=Register::K7).contains(&register) && form.evex != Code::INVALID);
-                    instruction.set_op_register(operand, register);
-                    OpKind::Register
-                }
-                Place::Memory { base, index, scale, offset } => {
-                    needs_evex |= is_evex_only(index);
-                    instruction.set_memory_base(base);
-                    instruction.set_memory_index(index);
-                    instruction.set_memory_index_scale(scale.into());
-                    instruction.set_memory_displacement64(i64::from(offset) as u64);
-                    instruction.set_memory_displ_size(if base == Register::None { 8 } else { (offset != 0).into() });
-                    OpKind::Memory
-                }
-                Place::Pool(entry) => {
-                    pooled = Some(entry);
-                    instruction.set_memory_base(Register::RIP);
-                    instruction.set_memory_displ_size(8);
-                    OpKind::Memory
-                }
-                Place::Guard(mask, zeroing) => {
-                    needs_evex = true;
-                    instruction.set_op_mask(mask);
-                    instruction.set_zeroing_masking(zeroing);
-                    continue;
-                }
-                Place::Imm8(value) => {
-                    immediate_bytes = 1;
-                    instruction.set_immediate8(value);
-                    OpKind::Immediate8
-                }
-                Place::Imm32(value) => {
-                    immediate_bytes = 4;
-                    instruction.set_immediate32(value as u32);
-                    if size == 1 { OpKind::Immediate32to64 } else { OpKind::Immediate32 }
-                }
-                Place::Imm64(value) => {
-                    instruction.set_immediate64(value);
-                    OpKind::Immediate64
-                }
-            };
-            instruction.set_op_kind(operand, kind);
-            operand += 1;
-        }
-        instruction.set_code(form.code(size, needs_evex));
-        self.encode(&instruction);
-        if let Some(target) = pooled {
-            // A fourth register is encoded in a trailing byte.
-            let trailing = immediate_bytes.max(u32::from(operand == 4));
-            self.pool_uses.push(Fixup { field: self.position - trailing - 4, end: self.position, target });
+            if let (Place::Pool(target), Some(field)) = (place, field) {
+                self.pool_uses.push(Fixup { field: field as u32, end: self.position(), target });
+            }
         }
     }
 
     pub fn plain(&mut self, code: Code, places: &[Place]) {
         self.emit(Form::fixed(code), 0, places);
-    }
-
-    fn encode(&mut self, instruction: &Instruction) {
-        match self.encoder.encode(instruction, self.position.into()) {
-            Ok(length) => self.position += length as u32,
-            Err(error) => unreachable!("{:?} was selected with the wrong operands: {error}", instruction.code()),
-        }
     }
 
     pub fn label(&mut self) -> Label {
@@ -159,38 +109,30 @@ impl<'a> Assembler<'a> {
     }
 
     pub fn bind(&mut self, label: Label) {
-        self.labels[label.0 as usize] = Some(self.position);
+        self.labels[label.0 as usize] = Some(self.position());
     }
 
     pub fn jump(&mut self, condition: Option<Condition>, label: Label) {
-        let known = self.labels[label.0 as usize];
-        let is_short = known.is_some_and(|target| self.position + 2 - target <= 128);
-        // Each condition has a code for each of three operand sizes.
-        let code = match (condition, is_short) {
-            (None, true) => Code::Jmp_rel8_64,
-            (None, false) => Code::Jmp_rel32_64,
-            (Some(condition), true) => nth_after(Code::Jo_rel8_64, 3 * condition.0),
-            (Some(condition), false) => nth_after(Code::Jo_rel32_64, 3 * condition.0),
-        };
-        let target = known.unwrap_or(self.position);
-        self.encode(&Instruction::with_branch(code, target.into()).expect("a branch code"));
-        if known.is_none() {
-            self.jumps.push(Fixup { field: self.position - 4, end: self.position, target: label });
+        let back = self.labels[label.0 as usize].map(|target| i64::from(target) - i64::from(self.position() + 2));
+        match (condition, back.and_then(|back| i8::try_from(back).ok())) {
+            (None, Some(back)) => return self.bytes.extend([0xeb, back as u8]),
+            (Some(condition), Some(back)) => return self.bytes.extend([0x70 + condition.0, back as u8]),
+            (None, None) => self.bytes.extend([0xe9, 0, 0, 0, 0]),
+            (Some(condition), None) => self.bytes.extend([0x0f, 0x80 + condition.0, 0, 0, 0, 0]),
         }
+        self.jumps.push(Fixup { field: self.position() - 4, end: self.position(), target: label });
     }
 
     pub fn align(&mut self, alignment: u32) {
-        while !self.position.is_multiple_of(alignment) {
-            let missing = self.position.next_multiple_of(alignment) - self.position;
-            let nop = NOPS[NOPS.len().min(missing as usize) - 1];
-            nop.iter().for_each(|&byte| self.encoder.write_u8(byte));
-            self.position += nop.len() as u32;
+        while !self.position().is_multiple_of(alignment) {
+            let missing = self.position().next_multiple_of(alignment) - self.position();
+            self.bytes.extend_from_slice(NOPS[NOPS.len().min(missing as usize) - 1]);
         }
     }
 
     /// The code, followed by the pool.
-    pub fn finish(mut self) -> Vec<u8> {
-        let mut bytes = self.encoder.take_buffer();
+    pub fn finish(self) -> Vec<u8> {
+        let mut bytes = self.bytes;
         let mut widest_first: Vec<usize> = (0..self.pool.len()).collect();
         widest_first.sort_by_key(|&entry| std::cmp::Reverse(self.pool[entry].len()));
         let mut offsets = vec![0; self.pool.len()];

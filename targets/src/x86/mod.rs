@@ -9,6 +9,7 @@
 
 mod assembler;
 mod emit;
+mod encoding;
 mod forms;
 mod frame;
 mod instruction;
@@ -43,9 +44,4 @@ pub fn compile(kernel: &Function, level: CpuLevel) -> Result<Compiled> {
         .map_err(|error| Diagnostic::new(Loc(0), format!("cannot allocate registers for @{}: {error}", kernel.name)))?;
     let emit::Emitted { bytes, code_bytes, locations } = emit::emit(&machine, &allocation);
     Ok(Compiled { code: bytes, scratch_bytes, spills: allocation.spills(), locations, instruction_bytes: code_bytes })
-}
-
-/// Builds the encoder's tables, which the first compilation otherwise waits for. Another thread may call it early.
-pub fn warm_up() {
-    drop(assembler::Assembler::new(0));
 }

@@ -1,0 +1,38 @@
+//! Where the compiler's work runs. A small compilation starts no thread, since that would cost more than it saves.
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::database::Database;
+
+/// Passes recurse as deep as the limits on nesting allow, which a caller's own stack may not.
+const STACK_BYTES: usize = 256 << 20;
+
+/// One fewer than the cores, since the caller works too.
+static HELPERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
+    let helpers = std::thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1);
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(helpers).stack_size(STACK_BYTES);
+    threads.thread_name(|number| format!("weir-compile-{number}")).build().expect("threads to compile on")
+});
+
+/// Runs `work` on this thread, with a stack that is deep enough for any pass.
+pub(crate) fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::grow(STACK_BYTES, work)
+}
+
+/// Calls `query` on each of `jobs`, in order of starting. A helper joins in for each `per_helper` of them.
+pub(crate) fn share_out<J: Sync>(db: &Database, jobs: &[J], per_helper: usize, query: impl Fn(&Database, &J) + Sync) {
+    let next = AtomicUsize::new(0);
+    let work =
+        |db: &Database| std::iter::from_fn(|| jobs.get(next.fetch_add(1, Relaxed))).for_each(|job| query(db, job));
+    if jobs.len() < per_helper {
+        return work(db);
+    }
+    HELPERS.in_place_scope(|scope| {
+        for _ in 0..HELPERS.current_num_threads().min(jobs.len() / per_helper) {
+            let (db, work) = (db.clone(), &work);
+            scope.spawn(move |_| work(&db));
+        }
+        work(db);
+    });
+}
