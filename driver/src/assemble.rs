@@ -19,7 +19,7 @@ use crate::threads::share_out;
 
 /// How many jobs of each kind take longer than it does to start a thread.
 const ITEMS_PER_HELPER: usize = 24;
-const CODES_PER_HELPER: usize = 5;
+const CODES_PER_HELPER: usize = 3;
 
 /// Calls `query` on each of `items`, on all threads if they are many.
 fn warm(db: &Database, items: &[Item], query: impl Fn(&Database, salsa::Id) + Sync) {

@@ -3,21 +3,27 @@
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use corosensei::stack::DefaultStack;
+
 use crate::database::Database;
 
 /// Passes recurse as deep as the limits on nesting allow, which a caller's own stack may not.
-const STACK_BYTES: usize = 256 << 20;
+const STACK_BYTES: usize = 64 << 20;
 
 /// One fewer than the cores, since the caller works too.
 static HELPERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
     let helpers = std::thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1);
-    let threads = rayon::ThreadPoolBuilder::new().num_threads(helpers).stack_size(STACK_BYTES);
-    threads.thread_name(|number| format!("weir-compile-{number}")).build().expect("threads to compile on")
+    let start = |helper: rayon::ThreadBuilder| {
+        let thread =
+            std::thread::Builder::new().name(format!("weir-compile-{}", helper.index())).stack_size(STACK_BYTES);
+        thread.spawn(|| helper.run()).map(|thread| weir_runtime::system::start_elsewhere(&thread))
+    };
+    rayon::ThreadPoolBuilder::new().num_threads(helpers).spawn_handler(start).build().expect("threads to compile on")
 });
 
 /// Runs `work` on this thread, with a stack that is deep enough for any pass.
 pub(crate) fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::grow(STACK_BYTES, work)
+    corosensei::on_stack(DefaultStack::new(STACK_BYTES).expect("address space for a stack"), work)
 }
 
 /// Calls `query` on each of `jobs`, in order of starting. A helper joins in for each `per_helper` of them.

@@ -42,6 +42,7 @@ mod output;
 #[cfg(feature = "safetensors")]
 mod parameters;
 mod profile;
+pub mod system;
 mod value;
 mod verify;
 

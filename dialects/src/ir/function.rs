@@ -192,6 +192,11 @@ impl Function {
         Function { public: self.public, attrs: self.attrs.clone(), inlined: self.inlined.clone(), ..empty }
     }
 
+    /// This header, with room for a body of so many ops before anything is moved.
+    pub fn with_room(self, ops: usize) -> Function {
+        Function { ops: Arena::with_capacity(ops), values: Arena::with_capacity(ops), ..self }
+    }
+
     /// The signature in the source text, which callers outside the module see.
     pub fn abi(&self) -> &Signature {
         if let Some(Attr::Signature(abi)) = self.attrs.get(Key::Abi) { abi } else { &self.signature }

@@ -15,7 +15,7 @@ pub struct Rewriter<'a> {
 impl<'a> Rewriter<'a> {
     /// Starts a function with the header of `source`.
     pub fn new(source: &'a Function) -> Self {
-        Rewriter::with_builder(source, Builder::new(source.header()))
+        Rewriter::with_builder(source, Builder::new(source.header().with_room(source.op_count() * 3 / 2)))
     }
 
     pub fn with_builder(source: &'a Function, out: Builder) -> Self {

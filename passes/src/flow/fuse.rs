@@ -22,7 +22,7 @@ pub fn fuse(function: &Function, optimize: bool) -> Option<Function> {
     if !super::has_stages(function) {
         return None;
     }
-    let (emit, from) = (Emit::new(function.header()), Translator::new(function));
+    let (emit, from) = (Emit::new(function.header().with_room(function.op_count())), Translator::new(function));
     Some(Fuse { emit, from, plan: plan(function, optimize) }.translate_function())
 }
 

@@ -216,7 +216,12 @@ impl<'a> Outline<'a> {
             header.attrs.set(Key::Serial, Attr::Int(1));
         }
         let from = self.kernel_values.take().expect("lent once at a time");
-        let mut body = Body { emit: Emit::new(header), from, origins: vec![self.loc], ordinals: FxHashMap::default() };
+        let mut body = Body {
+            emit: Emit::new(header.with_room(32)),
+            from,
+            origins: vec![self.loc],
+            ordinals: FxHashMap::default(),
+        };
         let args = body.args();
         for &constant in &interface.constants {
             let copy = body.constant(source.ty(constant), source.constant_bits(constant).expect("a constant"));

@@ -89,8 +89,10 @@ pub fn to_flow(
     if function.is_declaration() {
         return Ok(Some(boundary::with_parameter(function, header)));
     }
-    let mut lower =
-        Lower { hidden: opaque_constants.then(FxHashMap::default), ..Lower::new(function, Emit::new(header), callees) };
+    let mut lower = Lower {
+        hidden: opaque_constants.then(FxHashMap::default),
+        ..Lower::new(function, Emit::new(header.with_room(4 * function.op_count())), callees)
+    };
     let args = lower.args();
     lower.receive_from_abi(function.entry(function.body).args.iter().copied(), &args);
     lower.translate_body();

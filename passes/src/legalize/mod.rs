@@ -59,7 +59,7 @@ pub fn legalize_structured(function: &Function, support: &Support) -> Result<Fun
     if function.is_declaration() {
         return Ok(header);
     }
-    let emitter = Emitter::new(header, *support);
+    let emitter = Emitter::new(header.with_room(2 * function.op_count()), *support);
     let (terms, blocks) = (vec![None; function.value_count()], vec![None; function.block_count()]);
     let body = emitter.out().body;
     Legalizer { source: function, emitter: &emitter, terms, blocks }.fill_region(function.body, body)?;

@@ -56,7 +56,7 @@ pub fn schedule(kernel: &Function, machine: Machine) -> Option<Function> {
     let (flat, ranges) = bufferize::bufferize(kernel);
     let mut header = flat.header();
     header.attrs = Default::default();
-    let (emit, from) = (Emit::new(header), Translator::new(&flat));
+    let (emit, from) = (Emit::new(header.with_room(16 * flat.op_count().min(64))), Translator::new(&flat));
     let mut schedule = Schedule {
         emit,
         from,

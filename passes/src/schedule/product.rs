@@ -7,8 +7,6 @@ use super::contract::Product;
 use super::strides::typical_count;
 use crate::emit::{Control, Range};
 
-const UNROLLED_TERMS: i64 = 4;
-
 /// Scratch memory, and the part of the product that is being worked on.
 #[derive(Clone, Copy)]
 pub(super) struct Block {
@@ -193,16 +191,19 @@ impl<'a> Schedule<'a> {
         });
     }
 
-    /// A loop up to `length` that takes several terms a step.
+    /// A loop up to `length`, two terms a step where that is free. More would only take longer to compile.
     fn unrolled(
         &mut self,
         length: Value,
         initial: &[Value],
         mut body: impl FnMut(&mut Self, Value, &[Value]) -> Values,
     ) -> Values {
-        let divisor =
-            self.constant_int(length).and_then(|length| (2..=UNROLLED_TERMS).rev().find(|step| length % step == 0));
-        let (step, zero) = (divisor.unwrap_or(UNROLLED_TERMS), self.index(0));
+        let step = match self.constant_int(length) {
+            Some(short @ 1..=3) => short,
+            Some(length) => 2 - length % 2,
+            None => 2,
+        };
+        let zero = self.index(0);
         let whole = self.div_by(length, step);
         let whole = self.affine(whole, step, 0);
         let sums = self.fold_loop([zero, whole], step, initial, |this, first, sums| {

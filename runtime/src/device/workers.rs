@@ -90,7 +90,7 @@ impl Worker {
         let mailbox = Arc::new(Mailbox { state: IDLE.into(), parked: false.into(), job: UnsafeCell::new(&|_| ()) });
         let served = mailbox.clone();
         let thread = thread::Builder::new().name(format!("weir-worker-{part}")).spawn(move || served.serve(part));
-        Worker { mailbox, thread: thread.ok() }
+        Worker { mailbox, thread: thread.inspect(crate::system::start_elsewhere).ok() }
     }
 
     fn signal(&self, state: u8) {
