@@ -11,9 +11,28 @@ pub(crate) const PARAMETER: &str = "weir.parameter.";
 
 pub(crate) type HostFunction = Arc<dyn Fn(&[Value<'_>]) -> Result<Vec<Value<'static>>> + Send + Sync>;
 
+/// What defines an import.
+#[derive(Clone)]
+pub(crate) enum Import {
+    Closure(HostFunction),
+    #[cfg(all(target_arch = "x86_64", unix))]
+    C(Arc<crate::foreign::CFunction>),
+}
+
+impl Import {
+    /// Where machine code may call it directly, or 0.
+    pub fn c_address(&self) -> usize {
+        match self {
+            Import::Closure(_) => 0,
+            #[cfg(all(target_arch = "x86_64", unix))]
+            Import::C(function) => function.address,
+        }
+    }
+}
+
 /// Definitions for a module's imports. A context checks each one's signature when it is made.
 #[derive(Clone, Default)]
-pub struct Imports(BTreeMap<String, (Signature, HostFunction)>);
+pub struct Imports(BTreeMap<String, (Signature, Import)>);
 
 impl Imports {
     /// Supplies `name` with a closure. An error from the closure stops the program.
@@ -23,8 +42,17 @@ impl Imports {
         signature: Signature,
         function: impl Fn(&[Value<'_>]) -> Result<Vec<Value<'static>>> + Send + Sync + 'static,
     ) -> &mut Imports {
-        self.0.insert(name.into(), (signature, Arc::new(function)));
+        self.insert(name, signature, Import::Closure(Arc::new(function)));
         self
+    }
+
+    pub(crate) fn insert(&mut self, name: &str, signature: Signature, import: Import) {
+        self.0.insert(name.into(), (signature, import));
+    }
+
+    /// Whether something has been given for `name`.
+    pub fn defines(&self, name: &str) -> bool {
+        self.0.contains_key(name)
     }
 
     /// Supplies every public function of another module, each run in `context` under that context's limits.
@@ -38,17 +66,17 @@ impl Imports {
         self
     }
 
-    pub(crate) fn resolve(&self, name: &str, wanted: &Signature) -> Result<HostFunction> {
+    pub(crate) fn resolve(&self, name: &str, wanted: &Signature) -> Result<Import> {
         match self.0.get(name) {
             Some((signature, function)) if signature == wanted => Ok(function.clone()),
             Some((signature, _)) => bail!(Import, "the import @{name} is declared {wanted} but defined {signature}"),
-            None if name == "weir.entropy" => Ok(Arc::new(entropy)),
+            None if name == "weir.entropy" => Ok(Import::Closure(Arc::new(entropy))),
             None if let Some(parameter) = name.strip_prefix(PARAMETER) => bail!(
                 Import,
                 "nothing supplies the parameter {parameter:?}: give a safetensors file, as with --parameters"
             ),
             #[cfg(feature = "linalg")]
-            None if let Some(routine) = crate::library::routine(name, wanted) => Ok(routine),
+            None if let Some(routine) = crate::library::routine(name, wanted) => Ok(Import::Closure(routine)),
             #[cfg(not(feature = "linalg"))]
             None if name.starts_with("weir.") => {
                 bail!(Import, "the import @{name} needs the runtime's `linalg` feature")

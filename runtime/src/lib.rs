@@ -30,6 +30,8 @@ mod call;
 mod context;
 mod device;
 mod error;
+#[cfg(all(target_arch = "x86_64", unix))]
+mod foreign;
 mod imports;
 mod interpreter;
 #[cfg(feature = "linalg")]

@@ -43,13 +43,7 @@ impl<'a> Registers<'a> {
     pub unsafe fn put(&mut self, value: Value, ty: &ValueType, borrowed: &mut SmallVec<[Ref; 8]>) -> Result<()> {
         value.check(ty)?;
         if matches!(ty.shape, Shape::Scalar | Shape::Vector) {
-            let part = ty.element.part();
-            for bytes in value.as_bytes().chunks(part.bytes()) {
-                let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-                self.put_number(part, bits)?;
-            }
-            self.end_piece();
-            return Ok(());
+            return self.put_bytes(ty, value.as_bytes());
         }
         let passed =
             value.shape().iter().zip(&ty.dims).filter(|(_, dim)| dim.is_none() && implied_stride(ty).is_none());
@@ -112,17 +106,41 @@ impl<'a> Registers<'a> {
 
     fn take_numbers(&mut self, ty: &ValueType) -> Result<Value<'static>> {
         let shape: SmallVec<[usize; 4]> = ty.dims.iter().map(|dim| dim.unwrap_or(0) as usize).collect();
-        let (part, size) = (ty.element.part(), byte_size(ty.element, &shape).ok_or_else(mismatch)?);
-        let mut bytes = SmallVec::<[u8; 64]>::new();
-        while bytes.len() < size {
-            bytes.extend_from_slice(&self.take_number(part)?.to_le_bytes()[..part.bytes()]);
-        }
-        self.end_piece();
+        // No register has more than 64 lanes.
+        let size = byte_size(ty.element, &shape).filter(|size| size / ty.element.bytes() <= 64 * self.pieces.len());
+        let mut bytes = SmallVec::<[u8; 64]>::from_elem(0, size.ok_or_else(mismatch)?);
+        self.take_bytes(ty, &mut bytes)?;
         if shape.is_empty() {
             Ok(Value::inline(ty.element, &bytes))
         } else {
             Value::from_bytes(ty.element, &shape, &bytes)?.into_owned()
         }
+    }
+
+    /// Writes a scalar or a vector, given as it lies in memory.
+    pub fn put_bytes(&mut self, ty: &ValueType, bytes: &[u8]) -> Result<()> {
+        let part = ty.element.part();
+        for bytes in bytes.chunks(part.bytes()) {
+            self.put_number(part, bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))?;
+        }
+        self.end_piece();
+        Ok(())
+    }
+
+    /// Reads a scalar or a vector as it lies in memory.
+    pub fn take_bytes(&mut self, ty: &ValueType, bytes: &mut [u8]) -> Result<()> {
+        let part = ty.element.part();
+        for bytes in bytes.chunks_mut(part.bytes()) {
+            bytes.copy_from_slice(&self.take_number(part)?.to_le_bytes()[..part.bytes()]);
+        }
+        self.end_piece();
+        Ok(())
+    }
+
+    /// Passes over the dimensions that follow a buffer.
+    pub fn skip_dims(&mut self, ty: &ValueType) -> Result<()> {
+        let mut passed = ty.dims.iter().filter(|dim| dim.is_none() && implied_stride(ty).is_none());
+        passed.try_for_each(|_| self.take_number(Element::Index).map(drop))
     }
 
     fn put_number(&mut self, element: Element, bits: u64) -> Result<()> {
@@ -166,7 +184,7 @@ impl<'a> Registers<'a> {
         self.lane = 0;
     }
 
-    fn next_reference(&mut self) -> Result<&mut Option<Ref>> {
+    pub fn next_reference(&mut self) -> Result<&mut Option<Ref>> {
         let register = self.registers.get(self.piece).filter(|it| it.class == Class::Ref).ok_or_else(mismatch)?;
         self.piece += 1;
         Ok(self.machine.reference_mut(register.slot))

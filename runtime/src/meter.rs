@@ -49,6 +49,20 @@ impl Meter {
         }
     }
 
+    /// Takes fuel that has been used already.
+    pub fn burn(&self, units: u64) -> Result<()> {
+        let rest = |fuel: u64| (fuel != UNLIMITED).then(|| fuel.saturating_sub(units));
+        match self.fuel.fetch_update(Relaxed, Relaxed, rest) {
+            Ok(fuel) if fuel < units => bail!(OutOfFuel, "out of fuel"),
+            _ => Ok(()),
+        }
+    }
+
+    /// Where machine code sees a cancellation.
+    pub fn flag_address(&self) -> u64 {
+        self.cancelled.as_ptr().expose_provenance() as u64
+    }
+
     /// Gives back what was drawn and not spent.
     pub fn refund(&self, units: u64) {
         if self.fuel().is_some() {

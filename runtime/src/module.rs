@@ -4,7 +4,7 @@
 
 use crate::device::Kernels;
 use crate::error::bail;
-use crate::interpreter::{Program, built_extensions};
+use crate::interpreter::{MachineCode, Program, built_extensions};
 use crate::memory::{Mapping, Object, Ref};
 use crate::{Extensions, Result, Signature, verify};
 use std::borrow::Cow;
@@ -31,6 +31,7 @@ pub(crate) struct Contents {
     pub image: Image<'static>,
     pub constants: Vec<Ref>,
     pub kernels: Kernels,
+    pub machine_code: MachineCode,
 }
 
 impl Module {
@@ -77,6 +78,13 @@ impl Module {
     /// The extensions that the bytecode uses.
     pub fn extensions(&self) -> Extensions {
         self.0.contents.image.extensions
+    }
+
+    /// The name and the addresses of each function and kernel that is machine code, for a profiler.
+    pub fn symbols(&self) -> Vec<(String, std::ops::Range<usize>)> {
+        let Contents { image, kernels, machine_code, .. } = &self.0.contents;
+        let kernels = kernels.extents.iter().map(|(kernel, extent)| (image.kernels[*kernel].name.clone(), extent.clone()));
+        machine_code.symbols(image).chain(kernels).collect()
     }
 
     fn prototypes(&self, wanted: fn(&Function) -> bool) -> impl Iterator<Item = (&str, &Signature)> {
@@ -137,6 +145,10 @@ impl Loader {
             let way_out = "compile with --device=vm, or load the module as trusted";
             bail!(Unsupported, "kernel @{} is machine code, which cannot be verified: {way_out}", kernel.name);
         }
+        if !image.host_code.is_empty() || image.functions.iter().any(|function| function.linkage == Linkage::Steps) {
+            let way_out = "compile with --host=bytecode, or load the module as trusted";
+            bail!(Unsupported, "host functions are machine code, which cannot be verified: {way_out}");
+        }
         // SAFETY: there is no machine code.
         unsafe { self.finish(image, &copied, true) }
     }
@@ -179,9 +191,9 @@ impl Loader {
         }
         verify::verify_declarations(&image)?;
         // SAFETY: the caller trusts the machine code.
-        let kernels = unsafe { Kernels::load(&image.kernels) }?;
+        let (kernels, machine_code) = unsafe { (Kernels::load(&image)?, MachineCode::load(&image)?) };
         let constants = image.constants.iter().map(|bytes| constant(bytes)).collect::<Result<_>>()?;
-        let contents = Contents { image: without_bulk(image), constants, kernels };
+        let contents = Contents { image: without_bulk(image), constants, kernels, machine_code };
         let program = Program::translate(&contents, false)?;
         let exported = contents.image.functions.iter().enumerate().filter(|(_, function)| is_export(function));
         let exports = exported.map(|(index, function)| (function.name.clone(), index)).collect();
@@ -195,7 +207,7 @@ fn copied(bytes: &[u8]) -> Result<Ref> {
 
 /// An image that borrows nothing. It keeps an empty place for each constant, and no kernel's code.
 fn without_bulk(image: Image) -> Image<'static> {
-    let Image { extensions, functions, globals, kernels, constants, strings, locations } = image;
+    let Image { extensions, functions, globals, kernels, constants, strings, locations, .. } = image;
     let own_body = |Body { slots, references, parameters, links, code, locations }| Body {
         slots,
         references,
@@ -222,5 +234,5 @@ fn without_bulk(image: Image) -> Image<'static> {
     let functions = functions.into_iter().map(own_function).collect();
     let kernels = kernels.into_iter().map(own_kernel).collect();
     let constants = vec![Cow::Borrowed(&[][..]); constants.len()];
-    Image { extensions, functions, globals, kernels, constants, strings, locations }
+    Image { extensions, functions, globals, kernels, constants, strings, locations, ..Image::default() }
 }

@@ -96,7 +96,10 @@ pub(crate) fn verify_body(image: &Image, function: &Function, body: &Body) -> Re
 
 fn verify_instruction(image: &Image, function: &Function, body: &Body, instruction: &Instruction) -> Result<()> {
     instruction.registers().try_for_each(|register| verify_register(body, register))?;
-    verify_extensions(image, instruction.extensions())?;
+    // A step is one of the core's instructions, to which machine code hands numbers of any width.
+    if function.linkage != Linkage::Steps {
+        verify_extensions(image, instruction.extensions())?;
+    }
     if function.linkage == Linkage::Kernel && !instruction.opcode.allowed_in_kernels() {
         bail!(InvalidModule, "a kernel cannot use `{}`", instruction.opcode.row().name);
     }

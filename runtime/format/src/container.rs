@@ -24,6 +24,9 @@ const STRINGS: u32 = 5;
 const LOCATIONS: u32 = 6;
 const CONSTANT_SIZES: u32 = 7;
 const CONSTANT_DATA: u32 = 8;
+/// These two are left out if they are empty.
+const HOST_CODE: u32 = 0x20;
+const KERNEL_SITES: u32 = 0x21;
 
 fn section_name(kind: u32) -> String {
     let names =
@@ -58,7 +61,7 @@ impl<'a> Image<'a> {
         }
         let sizes: Vec<u64> = self.constants.iter().map(|constant| constant.len() as u64).collect();
         let data = self.constants.iter().flat_map(|constant| [&**constant, padding(constant.len())]);
-        let sections = [
+        let mut sections = vec![
             section(EXTENSIONS, &self.extensions),
             section(FUNCTIONS, &self.functions),
             section(GLOBALS, &self.globals),
@@ -68,6 +71,8 @@ impl<'a> Image<'a> {
             section(CONSTANT_SIZES, &sizes),
             (CONSTANT_DATA, data.map(Cow::Borrowed).collect()),
         ];
+        sections.extend((!self.host_code.is_empty()).then(|| section(HOST_CODE, &self.host_code)));
+        sections.extend((!self.kernel_sites.is_empty()).then(|| section(KERNEL_SITES, &self.kernel_sites)));
         let length = |chunks: &[Cow<[u8]>]| chunks.iter().map(|chunk| chunk.len()).sum::<usize>();
 
         let mut header = [&MAGIC[..], &FORMAT_VERSION.to_le_bytes(), &(sections.len() as u32).to_le_bytes()].concat();
@@ -103,7 +108,7 @@ impl<'a> Image<'a> {
     }
 
     fn from_sections(sections: Vec<(u32, &'a [u8])>) -> Result<Image<'a>> {
-        let needed = |kind: &u32| !(EXTENSIONS..=CONSTANT_DATA).contains(kind) && kind & OPTIONAL == 0;
+        let needed = |&kind: &u32| !matches!(kind, EXTENSIONS..=CONSTANT_DATA | HOST_CODE | KERNEL_SITES | OPTIONAL..);
         if let Some(kind) = sections.iter().map(|section| section.0).find(needed) {
             return fail(format!("this runtime does not know {}, which the module needs", section_name(kind)));
         }
@@ -121,6 +126,8 @@ impl<'a> Image<'a> {
             kernels: parse(&sections, KERNELS)?,
             strings: parse(&sections, STRINGS)?,
             locations: parse(&sections, LOCATIONS)?,
+            host_code: parse_if_there(&sections, HOST_CODE)?,
+            kernel_sites: parse_if_there(&sections, KERNEL_SITES)?,
             constants: constants.map_err(|error| error.within(section_name(CONSTANT_DATA)))?,
         })
     }
@@ -136,6 +143,10 @@ fn parse<'a, T: Wire<'a>>(sections: &[(u32, &'a [u8])], kind: u32) -> Result<T> 
     let mut reader = Reader(section);
     let contents = reader.read();
     contents.map_err(|error| error.within(format!("{}, byte {}", section_name(kind), section.len() - reader.0.len())))
+}
+
+fn parse_if_there<'a, T: Wire<'a>>(sections: &[(u32, &'a [u8])], kind: u32) -> Result<Vec<T>> {
+    if find(sections, kind).is_ok() { parse(sections, kind) } else { Ok(Vec::new()) }
 }
 
 /// The kind and the bytes of each section. They follow one another with only zeros between, to the end of the file.

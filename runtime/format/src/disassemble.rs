@@ -107,6 +107,10 @@ impl fmt::Display for Image<'_> {
                 }
             }
         }
+        for code in self.host_code.iter().filter(|code| code.entry.is_some()) {
+            let name = self.functions.get(code.function as usize).map_or("?", |function| &function.name);
+            writeln!(f, "machine code of @{name}: {}, {} bytes", code.level, code.body.code.len())?;
+        }
         for function in &self.functions {
             let (name, signature) = (&function.name, &function.signature);
             match function.linkage {
@@ -115,6 +119,7 @@ impl fmt::Display for Image<'_> {
                 Linkage::Public => writeln!(f, "\npublic function @{name}{signature}")?,
                 Linkage::Initializer => writeln!(f, "\ninitializer @{name}")?,
                 Linkage::Kernel => writeln!(f, "\nbytecode of kernel @{name}")?,
+                Linkage::Steps => writeln!(f, "\nsteps of the machine code of @{name}")?,
             }
             function.body.iter().try_for_each(|body| self.write_body(body, f))?;
         }

@@ -1,7 +1,7 @@
 //! The contents of a module, as plain data.
 
 use crate::wire::{Reader, Result, Wire, fail, wire_as, wire_record};
-use crate::{Element, Extensions, Piece, Register, Signature};
+use crate::{Element, Extensions, HostCode, KernelSites, Piece, Register, Signature};
 use std::borrow::Cow;
 use std::fmt;
 
@@ -22,6 +22,10 @@ pub struct Image<'a> {
     pub strings: Vec<String>,
     /// Places in the source.
     pub locations: Vec<Location>,
+    /// The machine code of host functions.
+    pub host_code: Vec<HostCode<'a>>,
+    /// Where the kernels that are machine code may stop early.
+    pub kernel_sites: Vec<KernelSites>,
 }
 
 /// Who may call a function.
@@ -36,10 +40,12 @@ pub enum Linkage {
     Initializer,
     /// Only `dispatch`: this is a kernel's bytecode.
     Kernel,
+    /// Nobody: these are the instructions that a function's machine code runs one at a time.
+    Steps,
 }
 
 wire_as!(Linkage, u8, "linkage", |it| it as u8, |it| {
-    [Linkage::Private, Linkage::Public, Linkage::Initializer, Linkage::Kernel].get(usize::from(it)).copied()
+    [Linkage::Private, Linkage::Public, Linkage::Initializer, Linkage::Kernel, Linkage::Steps].get(usize::from(it)).copied()
 });
 
 /// A function, or an import if it has no body.

@@ -1,9 +1,9 @@
 //! Choosing each kernel's variant for this processor, and mapping the machine code.
 
-use crate::error::bail;
 use crate::{CpuLevel, Error, ErrorKind, Result};
 use memmap2::{Mmap, MmapMut};
-use weir_format::{ALIGNMENT, Kernel, NativeCode, Variant};
+use std::ops::Range;
+use weir_format::{ALIGNMENT, Image, Kernel, NativeCode, Site, Variant};
 
 /// Takes the arguments, the part, the count of parts and the scratch memory.
 #[cfg(target_arch = "x86_64")]
@@ -23,6 +23,10 @@ pub(crate) struct Kernels {
     pub executables: Vec<Executable>,
     /// The most scratch memory that a part of any kernel needs.
     pub scratch_bytes: usize,
+    /// For each kernel, where its machine code may stop early.
+    pub sites: Vec<Vec<Site>>,
+    /// The addresses of each kernel that is machine code.
+    pub extents: Vec<(usize, Range<usize>)>,
     _pages: Option<Mmap>,
 }
 
@@ -39,55 +43,65 @@ fn best_variant<'a>(kernel: &'a Kernel, processor: Option<CpuLevel>) -> Result<&
     let Some(best) = kernel.variants.iter().filter(|variant| level(variant) <= processor).max_by_key(level) else {
         let needed = kernel.variants.iter().filter_map(|variant| level(&variant)).min();
         let needed = needed.map_or("a device", CpuLevel::name);
-        let way_out = processor.map_or("--device=vm".into(), |level| format!("--cpu={level}"));
-        bail!(
-            Unsupported,
-            "kernel @{} needs {needed}, which this processor lacks: compile with {way_out}",
-            kernel.name
-        );
+        return Err(lacking_level(&format!("kernel @{}", kernel.name), needed, processor, "--device=vm"));
     };
     Ok(best)
+}
+
+/// `portable` is the flag that does without machine code.
+pub(crate) fn lacking_level(what: &str, needed: &str, processor: Option<CpuLevel>, portable: &str) -> Error {
+    let way_out = processor.map_or(portable.into(), |level| format!("--cpu={level}"));
+    let message = format!("{what} needs {needed}, which this processor lacks: compile with {way_out}");
+    Error::new(ErrorKind::Unsupported, message)
 }
 
 impl Kernels {
     /// # Safety
     /// The machine code must be trusted.
-    pub unsafe fn load(kernels: &[Kernel]) -> Result<Kernels> {
-        let processor = CpuLevel::native();
+    pub unsafe fn load(image: &Image) -> Result<Kernels> {
+        let (kernels, processor) = (&image.kernels, CpuLevel::native());
         let variants = kernels.iter().map(|kernel| best_variant(kernel, processor)).collect::<Result<Vec<_>>>()?;
         let codes: Vec<_> = variants.iter().filter_map(|variant| native(variant)).collect();
-        let refusal = |error| Error::new(ErrorKind::Unsupported, format!("cannot map the machine code: {error}"));
-        let pages = (!codes.is_empty()).then(|| map(&codes)).transpose().map_err(refusal)?;
+        let pages = (!codes.is_empty()).then(|| map_code(codes.iter().map(|code| &*code.code))).transpose()?;
+        let (mut sites, mut extents) = (vec![Vec::new(); kernels.len()], Vec::new());
+        for listed in &image.kernel_sites {
+            let chosen = variants.get(listed.kernel as usize).and_then(|variant| native(variant));
+            if chosen.is_some_and(|code| code.level == listed.level) {
+                sites[listed.kernel as usize].clone_from(&listed.sites);
+            }
+        }
 
         let mut next = pages.as_ref().map_or(std::ptr::null(), |pages| pages.as_ptr());
-        let executable = |variant: &Variant| match variant {
+        let executable = |(kernel, variant): (usize, &Variant)| match variant {
             Variant::Bytecode(function) => Executable::Bytecode(*function as usize),
             Variant::Native(code) => {
-                // SAFETY: `map` placed trusted code with this signature here, and the pages live as long as `Kernels`.
+                // SAFETY: `map_code` placed trusted code with this signature here, and the pages live as long as `Kernels`.
                 let entry = unsafe { std::mem::transmute::<*const u8, NativeEntry>(next) };
-                next = next.wrapping_add(padded_size(code));
+                extents.push((kernel, next.addr()..next.addr() + code.code.len()));
+                next = next.wrapping_add(padded_size(&code.code));
                 Executable::Native(entry)
             }
         };
-        let executables = variants.into_iter().map(executable).collect();
+        let executables = variants.into_iter().enumerate().map(executable).collect();
         let scratch_bytes = codes.iter().map(|code| code.scratch_bytes as usize).max().unwrap_or(0);
-        Ok(Kernels { executables, scratch_bytes, _pages: pages })
+        Ok(Kernels { executables, scratch_bytes, sites, extents, _pages: pages })
     }
 }
 
-fn padded_size(code: &NativeCode) -> usize {
-    code.code.len().max(1).next_multiple_of(ALIGNMENT)
+fn padded_size(code: &[u8]) -> usize {
+    code.len().max(1).next_multiple_of(ALIGNMENT)
 }
 
 /// Lays the code end to end in pages that are first writable, then executable, and never both.
-fn map(codes: &[&NativeCode]) -> std::io::Result<Mmap> {
-    let mut pages = MmapMut::map_anon(codes.iter().map(|code| padded_size(code)).sum())?;
+pub(crate) fn map_code<'a>(codes: impl Iterator<Item = &'a [u8]> + Clone) -> Result<Mmap> {
+    let refusal = |error| Error::new(ErrorKind::Unsupported, format!("cannot map the machine code: {error}"));
+    let mut pages = MmapMut::map_anon(codes.clone().map(padded_size).sum()).map_err(refusal)?;
     let mut offset = 0;
     for code in codes {
-        pages[offset..][..code.code.len()].copy_from_slice(&code.code);
+        pages[offset..][..code.len()].copy_from_slice(code);
         offset += padded_size(code);
     }
-    pages.make_exec()
+    pages.make_exec().map_err(refusal)
 }
 
 #[cfg(test)]

@@ -3,9 +3,10 @@
 #![allow(unsafe_code)]
 
 mod kernels;
+mod report;
 mod workers;
 
-pub(crate) use kernels::{Executable, Kernels};
+pub(crate) use kernels::{Executable, Kernels, lacking_level, map_code};
 
 use crate::Result;
 use crate::interpreter::{Environment, Machine};
@@ -13,6 +14,7 @@ use crate::memory::{Block, Ref, lock};
 use kernels::NativeEntry;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex};
+use weir_format::report::BYTES as REPORT_BYTES;
 use workers::Workers;
 
 /// More threads than this only slow each other down, and could exhaust the system's.
@@ -40,6 +42,15 @@ impl Device {
         self.threads.get_or_insert_with(available).get().min(grains.min(MAX_THREADS as u64) as usize)
     }
 
+    /// Gives each part its scratch memory, after room for a report. Returns the count of parts.
+    fn prepare(&mut self, grains: u64, scratch_bytes: usize) -> Result<usize> {
+        let parts = self.parts(grains);
+        while self.scratch.len() < parts {
+            self.scratch.push(Block::sparse(REPORT_BYTES + scratch_bytes)?);
+        }
+        Ok(parts)
+    }
+
     /// Runs machine code. `arguments` has a word for each scalar, then an address and a length for each binding.
     ///
     /// # Safety
@@ -51,13 +62,10 @@ impl Device {
         grains: u64,
         scratch_bytes: usize,
     ) -> Result<()> {
-        let parts = self.parts(grains);
-        while self.scratch.len() < parts {
-            self.scratch.push(Block::sparse(scratch_bytes)?);
-        }
-        let scratch = &self.scratch;
+        let parts = self.prepare(grains, scratch_bytes)?;
+        let scratch = |part: usize| self.scratch[part].start().wrapping_add(REPORT_BYTES);
         // SAFETY: the code is trusted and suits this processor; each part has scratch memory of its own.
-        let run = |part: usize| unsafe { entry(arguments.as_ptr(), part as u64, parts as u64, scratch[part].start()) };
+        let run = |part: usize| unsafe { entry(arguments.as_ptr(), part as u64, parts as u64, scratch(part)) };
         if parts == 1 {
             run(0)
         } else {

@@ -11,6 +11,7 @@ use super::operands::{Scalar, Source, with_source};
 use super::translate::{Fields, Target, Translator};
 use super::{Frame, Machine};
 use crate::error::bail;
+use crate::imports::Import;
 use crate::marshal::Registers;
 use crate::{Result, Value};
 use smallvec::SmallVec;
@@ -160,16 +161,35 @@ pub(super) fn import(translator: &mut Translator) {
     leave(translator, first_scalar(&translator.layout().results).map(Operand::Register));
 }
 
+/// The body of a function that is machine code. The outer loop runs it, since that has the fuel at hand.
+pub(super) fn native(translator: &mut Translator) {
+    translator.site = None;
+    translator.push::<Native>(Fields { immediate: translator.function as u64, ..Fields::default() });
+    translator.accumulators.clear();
+    leave(translator, first_scalar(&translator.layout().results).map(Operand::Register));
+}
+
 fn call_import(frame: Frame, machine: &mut Machine, index: usize) -> Result<()> {
     let environment = machine.environment.clone();
     let (function, layout) =
         (&environment.module.0.contents.image.functions[index], &environment.program()?.layouts[index]);
     let (name, signature) = (&function.name, &function.signature);
 
+    let import = machine.host.imports[index].clone().expect("a context resolves every import");
     let mut registers = Registers::new(machine, frame, &layout.parameters, &function.parameters);
+    let definition = match import {
+        Import::Closure(definition) => definition,
+        #[cfg(all(target_arch = "x86_64", unix))]
+        Import::C(callee) => {
+            let bytes = callee.call(signature, &mut registers)?;
+            machine.references[machine.base..][..layout.references as usize].fill(None);
+            let mut registers = Registers::new(machine, frame, &layout.results, &function.results);
+            let mut results = signature.results.iter();
+            return results.try_for_each(|ty| registers.put_bytes(ty, &bytes[..ty.number_bytes().unwrap_or(0)]));
+        }
+    };
     let arguments =
         signature.parameters.iter().map(|ty| registers.take(ty)).collect::<Result<SmallVec<[Value; 4]>>>()?;
-    let definition = machine.host.imports[index].as_ref().expect("a context resolves every import");
     let results = definition(&arguments)?;
     if results.len() != signature.results.len() {
         bail!(Import, "the import @{name}{signature} returned {} results", results.len());
@@ -237,6 +257,15 @@ impl<C: Cargo> Step for Return<C> {
         C::deliver(state, frame, fields[0]);
         (state.cell, state.frame) = (caller.wrapping_add(1), frame);
         Flow::Jumped
+    }
+}
+
+struct Native;
+
+impl Step for Native {
+    #[inline(always)]
+    fn run(_: &mut State, _: &mut Machine) -> Flow {
+        Flow::Exit(Exit::Native)
     }
 }
 

@@ -42,6 +42,8 @@ pub(super) enum Exit {
     Stepped,
     Returned,
     NeedsFuel,
+    /// The cell's immediate is a function that is machine code.
+    Native,
     DivisionByZero,
     DivisionOverflow,
     StackOverflow,

@@ -38,6 +38,7 @@ pub(super) fn dispatch(translator: &mut Translator, instruction: &Instruction, k
     let bindings: Vec<_> = operands.chunks(3).map(binding).collect();
 
     let scratch_bytes = translator.contents.kernels.scratch_bytes;
+    let has_sites = !translator.contents.kernels.sites[kernel].is_empty();
     match translator.contents.kernels.executables[kernel] {
         Executable::Native(entry) => timed(translator, kernel, move |frame, machine| {
             let mut arguments = SmallVec::<[u64; 32]>::new();
@@ -48,8 +49,14 @@ pub(super) fn dispatch(translator: &mut Translator, instruction: &Instruction, k
                 arguments.push(start.expose_provenance() as u64);
                 arguments.push(length);
             }
+            let (device, grains) = (&mut machine.host.device, frame.scalar(grains));
             // SAFETY: the verifier matched the operands to the kernel, and the frame keeps the buffers alive.
-            unsafe { machine.host.device.run_native(entry, &arguments, frame.scalar(grains), scratch_bytes) }?;
+            unsafe {
+                match has_sites {
+                    true => device.run_watched(&machine.environment, (kernel, entry), &arguments, grains),
+                    false => device.run_native(entry, &arguments, grains, scratch_bytes),
+                }
+            }?;
             machine.environment.meter.check_cancelled()
         }),
         Executable::Bytecode(function) => timed(translator, kernel, move |frame, machine| {

@@ -2,9 +2,10 @@
 
 use super::dispatch::{Cell, Exit, State, resume};
 use super::memory::scaled;
+use super::native::Native;
 use super::{Frame, Program};
 use crate::device::Device;
-use crate::imports::HostFunction;
+use crate::imports::Import;
 use crate::memory::{Block, Object, Pool, Ref};
 use crate::meter::Meter;
 use crate::profile::Profiler;
@@ -23,6 +24,10 @@ impl Environment {
     pub fn program(&self) -> Result<&Program> {
         if self.trace.is_some() { self.module.0.traced() } else { Ok(&self.module.0.program) }
     }
+
+    pub fn function(&self, index: usize) -> &weir_format::Function<'static> {
+        &self.module.0.contents.image.functions[index]
+    }
 }
 
 /// What host code has and kernels lack.
@@ -30,7 +35,7 @@ impl Environment {
 pub(crate) struct Host {
     pub globals: Vec<Option<Ref>>,
     /// For each function of the module that is an import, its definition.
-    pub imports: Vec<Option<HostFunction>>,
+    pub imports: Vec<Option<Import>>,
     pub device: Device,
     pub profiler: Option<Profiler>,
     /// The caller's memory for the results of the call in progress.
@@ -53,6 +58,8 @@ pub(crate) struct Machine {
     pub(super) error: Option<Error>,
     pub host: Host,
     pub(super) environment: Arc<Environment>,
+    /// Made when machine code first runs.
+    pub(super) native: Option<Native>,
     max_references: usize,
     /// The frames, then the calling cells. They are apart so that no program can read an address.
     stack: Block,
@@ -89,6 +96,7 @@ impl Machine {
             error: None,
             host,
             environment: environment.clone(),
+            native: None,
             max_references: program.most_references as usize,
             stack,
             calls,
@@ -114,18 +122,23 @@ impl Machine {
 
     /// Runs a function that is not private. Its arguments and its results are in the first frame.
     pub fn run(&mut self, function: usize) -> Result<()> {
-        let cell = self.environment.program()?.entrance(function);
-        self.state = State { cell, frame: self.first_frame(), fuel: 0, ..self.state };
+        self.state = State { frame: self.first_frame(), fuel: 0, ..self.state };
         self.calls = self.first_call;
-        let outcome = self.run_to_end();
+        let outcome = self.run_nested(function);
         self.environment.meter.refund(self.state.fuel.max(0) as u64);
-        let Err(error) = outcome else { return Ok(()) };
+        outcome
+    }
+
+    /// Runs a function in the current frame, above the calls that are in progress.
+    pub(super) fn run_nested(&mut self, function: usize) -> Result<()> {
+        let first = self.calls;
+        self.state.cell = self.environment.program()?.entrance(function);
+        let Err(error) = self.run_to_end() else { return Ok(()) };
 
         // SAFETY: the steps wrote every entry from the first up to the top.
-        let callers =
-            unsafe { std::slice::from_raw_parts(self.first_call, self.calls.offset_from_unsigned(self.first_call)) };
+        let callers = unsafe { std::slice::from_raw_parts(first, self.calls.offset_from_unsigned(first)) };
         let cells = std::iter::once(self.state.cell).chain(callers.iter().rev().copied());
-        Err(error.called_from(self.environment.program()?.backtrace(&self.environment.module.0.contents.image, cells)))
+        Err(self.environment.program()?.with_backtrace(error, &self.environment.module.0.contents.image, cells))
     }
 
     fn run_to_end(&mut self) -> Result<()> {
@@ -138,12 +151,14 @@ impl Machine {
                     self.state.fuel += self.environment.meter.draw()? as i64;
                     continue;
                 }
+                Exit::Native => {
+                    self.run_native(self.state.current().immediate as usize)?;
+                    self.state.cell = self.state.cell.wrapping_add(1);
+                    continue;
+                }
                 Exit::DivisionByZero | Exit::DivisionOverflow => division_error(exit),
                 Exit::StackOverflow => stack_overflow(),
-                Exit::BadIndex => {
-                    let message = format!("out of bounds: index {} of a dimension of size {second}", first as i64);
-                    Error::new(ErrorKind::Access, message)
-                }
+                Exit::BadIndex => bad_index(first, second),
                 Exit::BadAccess => {
                     let [.., reference, stride] = self.state.current().fields;
                     self.object(reference)?.refusal(scaled(first, stride as usize), second)
@@ -151,6 +166,10 @@ impl Machine {
                 _ => self.error.take().expect("a routine that fails leaves its error"),
             });
         }
+    }
+
+    pub(super) fn max_stack(&self) -> usize {
+        self.frame_limit.addr() - self.stack.start().addr()
     }
 
     /// Drops the references of every call.
@@ -163,7 +182,7 @@ impl Machine {
     pub(super) fn push_references(&mut self, count: u32) -> Result<()> {
         let end = self.base + count as usize + self.max_references;
         if end > self.references.len() {
-            if self.base * size_of::<Ref>() > self.frame_limit.addr() - self.stack.start().addr() {
+            if self.base * size_of::<Ref>() > self.max_stack() {
                 return Err(stack_overflow());
             }
             self.references.resize(end, None);
@@ -198,6 +217,10 @@ pub(super) fn division_error(exit: Exit) -> Error {
     Error::new(ErrorKind::Division, if exit == Exit::DivisionByZero { "integer division by zero" } else { overflow })
 }
 
-fn stack_overflow() -> Error {
+pub(super) fn bad_index(index: u64, bound: u64) -> Error {
+    Error::new(ErrorKind::Access, format!("out of bounds: index {} of a dimension of size {bound}", index as i64))
+}
+
+pub(super) fn stack_overflow() -> Error {
     Error::new(ErrorKind::StackOverflow, "stack overflow: the call depth passes the limit, as in endless recursion")
 }

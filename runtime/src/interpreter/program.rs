@@ -1,10 +1,11 @@
 //! A module's functions, translated, with the way back from a cell to the source.
 
 use super::dispatch::Cell;
+use super::native::Step;
 use super::translate::Translator;
 use super::{Frame, Machine};
 use crate::module::Contents;
-use crate::{Place, Result, StackFrame};
+use crate::{Error, Place, Result, StackFrame};
 use weir_format::{Class, Function, Image, Piece, Register};
 
 /// The most distinct frames in a backtrace.
@@ -66,6 +67,8 @@ pub(super) struct Code {
     /// Boxed twice, so that a cell can hold a thin pointer that never moves.
     #[allow(clippy::vec_box)]
     pub routines: Vec<Box<Routine>>,
+    /// For each function, its instructions if machine code runs them one at a time.
+    pub steps: Vec<Vec<Step>>,
 }
 
 pub(crate) struct Program {
@@ -91,37 +94,55 @@ impl Program {
         self.code.cells.as_ptr().wrapping_add(self.code.entrances[function] as usize)
     }
 
-    pub(super) fn backtrace(&self, image: &Image, cells: impl Iterator<Item = *const Cell>) -> Vec<StackFrame> {
+    pub(super) fn step(&self, function: usize, instruction: usize) -> (&Step, &[Box<Routine>]) {
+        let step = &self.code.steps[function][instruction];
+        (step, &self.code.routines[step.routines.clone()])
+    }
+
+    pub(super) fn with_backtrace(&self, error: Error, image: &Image, cells: impl Iterator<Item = *const Cell>) -> Error {
         let first = self.code.cells.as_ptr().addr();
-        let mut runs: Vec<(Site, usize)> = Vec::new();
-        for site in cells.filter_map(|cell| self.code.sites[(cell.addr() - first) / size_of::<Cell>()]) {
-            let full = runs.len() == MAX_BACKTRACE;
-            match runs.last_mut() {
-                Some((last, count)) if *last == site => *count += 1,
-                _ if full => break,
-                _ => runs.push((site, 1)),
-            }
+        let sites = cells.filter_map(|cell| self.code.sites[(cell.addr() - first) / size_of::<Cell>()]);
+        with_backtrace(error, image, sites.map(|site| (site.function as usize, site.location(image))))
+    }
+}
+
+/// Adds calls, each a function and a location in it, from the innermost on.
+pub(super) fn with_backtrace(error: Error, image: &Image, calls: impl Iterator<Item = (usize, Option<u32>)>) -> Error {
+    let mut runs: Vec<(_, usize)> = Vec::new();
+    for call in calls {
+        let full = error.backtrace().len() + runs.len() >= MAX_BACKTRACE;
+        match runs.last_mut() {
+            Some((last, count)) if *last == call => *count += 1,
+            _ if full => break,
+            _ => runs.push((call, 1)),
         }
-        runs.into_iter().flat_map(|(site, count)| site.frames(image, count)).collect()
+    }
+    let run = |((function, location), count): ((usize, _), _)| frames(image, &image.functions[function].name, location, count);
+    error.called_from(runs.into_iter().flat_map(run))
+}
+
+/// One frame for each function that was inlined at `location`, the innermost first, then one for `function`.
+pub(crate) fn frames(image: &Image, function: &str, mut location: Option<u32>, count: usize) -> Vec<StackFrame> {
+    let mut frames = Vec::new();
+    loop {
+        let place = location.and_then(|location| image.place(location));
+        let place = place.map(|(file, line, column)| Place { file: file.into(), line, column });
+        let inlined = location.and_then(|own| image.locations.get(own as usize)?.inlined.filter(|it| it.1 < own));
+        let callee = inlined.and_then(|(name, _)| image.strings.get(name as usize));
+        frames.push(StackFrame { function: callee.map_or(function, String::as_str).into(), place, count });
+        match inlined {
+            Some((_, call)) if frames.len() < MAX_BACKTRACE => location = Some(call),
+            _ => return frames,
+        }
     }
 }
 
 impl Site {
-    /// One frame for each function that was inlined here, the innermost first, then one for the site's own.
+    fn location(self, image: &Image) -> Option<u32> {
+        image.functions[self.function as usize].body.as_ref()?.location(self.instruction)
+    }
+
     pub fn frames(self, image: &Image, count: usize) -> Vec<StackFrame> {
-        let function = &image.functions[self.function as usize];
-        let mut location = function.body.as_ref().and_then(|body| body.location(self.instruction));
-        let mut frames = Vec::new();
-        loop {
-            let place = location.and_then(|location| image.place(location));
-            let place = place.map(|(file, line, column)| Place { file: file.into(), line, column });
-            let inlined = location.and_then(|own| image.locations.get(own as usize)?.inlined.filter(|it| it.1 < own));
-            let callee = inlined.and_then(|(name, _)| image.strings.get(name as usize));
-            frames.push(StackFrame { function: callee.unwrap_or(&function.name).clone(), place, count });
-            match inlined {
-                Some((_, call)) if frames.len() < MAX_BACKTRACE => location = Some(call),
-                _ => return frames,
-            }
-        }
+        frames(image, &image.functions[self.function as usize].name, self.location(image), count)
     }
 }

@@ -3,12 +3,12 @@
 use super::dispatch::{Cell, DISTANCE, Exit, Flow, State, Step, handler};
 use super::operands::Accumulators;
 use super::program::{Code, Layout, Routine, Site};
-use super::{Frame, Machine, calls, extensions, fuse, launch, memory, objects};
+use super::{Frame, Machine, calls, extensions, fuse, launch, memory, native, objects};
 use crate::error::bail;
 use crate::module::Contents;
 use crate::{Result, verify};
 use std::any::TypeId;
-use weir_format::{Attribute, Body, Instruction, Opcode, Operand, Predicate, Register, Types};
+use weir_format::{Attribute, Body, Instruction, Linkage, Opcode, Operand, Predicate, Register, Types};
 
 /// The most instructions that are repeated in place of a jump to them.
 const MAX_REPEATED: usize = 8;
@@ -72,10 +72,13 @@ impl<'a> Translator<'a> {
             calls::entrance(&mut self);
             starts.push(self.code.cells.len());
             self.site = Some(Site { function: index as u32, instruction: 0 });
+            self.code.steps.push(Vec::new());
             match &function.body {
+                Some(_) if !self.traced && self.contents.machine_code.has_entry(index) => calls::native(&mut self),
                 Some(body) => {
                     let verified = verify::verify_body(image, function, body);
-                    self.body(body, &verified.map_err(|error| error.within(format_args!("@{}", function.name)))?);
+                    let verified = verified.map_err(|error| error.within(format_args!("@{}", function.name)))?;
+                    if function.linkage == Linkage::Steps { self.steps(body, verified) } else { self.body(body, &verified) }
                 }
                 None => calls::import(&mut self),
             }
@@ -87,6 +90,15 @@ impl<'a> Translator<'a> {
             self.patch(cell, starts[function]);
         }
         Ok(self.code)
+    }
+
+    /// Keeps the routines of each instruction apart, for machine code to run.
+    fn steps(&mut self, body: &Body, instructions: Vec<Instruction>) {
+        for (index, instruction) in instructions.into_iter().enumerate() {
+            let first = self.code.routines.len();
+            self.instruction(body, index, &instruction);
+            self.code.steps[self.function].push(native::Step { instruction, routines: first..self.code.routines.len() });
+        }
     }
 
     fn body(&mut self, body: &Body, instructions: &[Instruction]) {

@@ -11,7 +11,7 @@ mod pool;
 pub(crate) use block::{Block, physical_memory};
 pub(crate) use list::{Item, List};
 pub use mapping::{MappedText, Mapping};
-pub(crate) use object::{Object, Ref};
+pub(crate) use object::{Object, Ref, out_of_bounds};
 pub(crate) use pool::Pool;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -12,11 +12,25 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 pub(crate) type Ref = Arc<Object>;
 
 /// `start` always points to `length` initialised bytes. A list is also an empty buffer, so a load needs no other check.
+#[repr(C)]
 pub(crate) struct Object {
     start: AtomicPtr<u8>,
     length: AtomicUsize,
     writable: bool,
     owner: Owner,
+}
+
+// Machine code reads these fields.
+#[cfg(target_arch = "x86_64")]
+const _: () = {
+    use {std::mem::offset_of, weir_format::object};
+    assert!(offset_of!(Object, start) == object::START as usize && offset_of!(Object, length) == object::LENGTH as usize);
+    assert!(offset_of!(Object, writable) == object::WRITABLE as usize);
+};
+
+pub(crate) fn out_of_bounds(length: u64, offset: u64, bytes: u64) -> Error {
+    let message = format!("out of bounds: {bytes} bytes at offset {} of a buffer of {length}", offset as i64);
+    Error::new(ErrorKind::Access, message)
 }
 
 /// What keeps the bytes alive.
@@ -141,9 +155,9 @@ impl Object {
     #[cold]
     pub fn refusal(&self, offset: u64, bytes: u64) -> Error {
         let message = match self.try_range(offset, bytes, false) {
-            _ if self.is_list() => "a list is used as a buffer".into(),
-            Some(_) => "a write to a read-only buffer".into(),
-            None => format!("out of bounds: {bytes} bytes at offset {} of a buffer of {}", offset as i64, self.len()),
+            _ if self.is_list() => "a list is used as a buffer",
+            Some(_) => "a write to a read-only buffer",
+            None => return out_of_bounds(self.len(), offset, bytes),
         };
         Error::new(ErrorKind::Access, message)
     }
