@@ -7,6 +7,7 @@ pub mod hal;
 pub mod inline;
 pub mod input;
 pub mod legalize;
+pub mod native;
 mod prune;
 pub mod schedule;
 pub mod vm;

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use weir_dialects::parse::FileLocation;
 use weir_dialects::{Attr, Dense, Diagnostic, Element, Function, FunctionKind, Key, Loc, Symbol, Type};
-use weir_format::{Body, Global, Image, Location, NativeCode, Variant};
+use weir_format::{Body, Global, Image, KernelSites, Location, NativeCode, Routine, Site, SiteKind, Variant};
 
 use crate::bytecode::{Compiled, Link};
+use crate::x86;
 
 /// The largest constant that is written out from one repeated element.
 const MAX_SPLAT_BYTES: u64 = 1 << 32;
@@ -19,7 +20,7 @@ const MAX_SPLAT_BYTES: u64 = 1 << 32;
 #[allow(clippy::large_enum_variant)]
 pub enum KernelCode {
     Bytecode(Compiled),
-    Native(NativeCode<'static>),
+    Native(x86::Compiled),
 }
 
 /// A kernel with all its forms.
@@ -45,10 +46,20 @@ impl Kernel {
     }
 }
 
+/// The machine code of a host function for one level, as in [`weir_format::HostCode`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HostCode {
+    pub name: Symbol,
+    pub record: weir_format::Signature,
+    pub body: x86::Compiled,
+    pub entry: Option<x86::Compiled>,
+}
+
 /// Something that goes into a module.
 #[derive(Clone, Copy)]
 pub enum Item<'a> {
     Function(&'a Compiled),
+    HostCode(&'a HostCode),
     Global(&'a Function),
     Kernel(&'a Kernel),
 }
@@ -98,7 +109,7 @@ pub fn link<'a>(items: &[Item<'a>], sources: &mut dyn Sources) -> Result<Image<'
     let mut kernel_functions = Vec::new();
     for item in items {
         match *item {
-            Item::Function(_) => {}
+            Item::Function(_) | Item::HostCode(_) => {}
             Item::Global(global) => {
                 linker.global(global).map_err(|message| (global.name.clone(), Diagnostic::new(Loc(0), message)))?
             }
@@ -110,6 +121,11 @@ pub fn link<'a>(items: &[Item<'a>], sources: &mut dyn Sources) -> Result<Image<'
     }
     for function in functions.into_iter().chain(kernel_functions) {
         linker.function(function).map_err(|diagnostic| (function.name.clone(), diagnostic))?;
+    }
+    for item in items {
+        if let Item::HostCode(code) = item {
+            linker.host_code(code).map_err(|diagnostic| (code.name.clone(), diagnostic))?;
+        }
     }
     Ok(linker.image)
 }
@@ -127,8 +143,18 @@ impl<'a> Linker<'a, '_> {
     fn kernel(&mut self, kernel: &'a Kernel, mut add_function: impl FnMut(&'a Compiled) -> u32) {
         let variant = |code: &'a KernelCode| match code {
             KernelCode::Bytecode(compiled) => Variant::Bytecode(add_function(compiled)),
-            KernelCode::Native(native) => Variant::Native(NativeCode { code: Cow::Borrowed(&native.code), ..*native }),
+            &KernelCode::Native(x86::Compiled { level, scratch_bytes, spills, ref code, .. }) => {
+                Variant::Native(NativeCode { level, scratch_bytes, spills, code: code.into() })
+            }
         };
+        for code in &kernel.codes {
+            if let KernelCode::Native(code) = code
+                && let Ok(Routine { sites, .. }) = self.routine(&kernel.name, code)
+                && !sites.is_empty()
+            {
+                self.image.kernel_sites.push(KernelSites { kernel: self.image.kernels.len() as u32, level: code.level, sites });
+            }
+        }
         self.numbers.insert(Link::Kernel(kernel.name.clone()), self.image.kernels.len() as u32);
         self.image.kernels.push(weir_format::Kernel {
             name: kernel.name.to_string(),
@@ -137,6 +163,27 @@ impl<'a> Linker<'a, '_> {
             bindings: kernel.bindings,
             variants: kernel.codes.iter().map(variant).collect(),
         });
+    }
+
+    fn host_code(&mut self, HostCode { name, record, body, entry }: &'a HostCode) -> Result<(), Diagnostic> {
+        let Some(&function) = self.numbers.get(&Link::Function(name.clone())) else { return Ok(()) };
+        let steps = body.steps.as_ref().map(|_| self.image.functions.len() as u32);
+        body.steps.iter().try_for_each(|steps| self.function(steps))?;
+        let (level, body) = (body.level, self.routine(name, body)?);
+        let entry = entry.as_ref().map(|entry| self.routine(name, entry)).transpose()?;
+        self.image.host_code.push(weir_format::HostCode { function, level, record: record.clone(), body, entry, steps });
+        Ok(())
+    }
+
+    fn routine(&mut self, name: &Symbol, compiled: &'a x86::Compiled) -> Result<Routine<'a>, Diagnostic> {
+        self.located.clear();
+        let site = |&x86::Site { offset, kind, ref link, number, loc }: &'a x86::Site| {
+            let linked = link.as_ref().map(|link| self.resolve(link)).transpose().map_err(|message| Diagnostic::new(loc, message))?;
+            let stride = if kind == SiteKind::Step { 0 } else { number };
+            Ok(Site { offset, kind, item: linked.unwrap_or(number), stride, location: self.location(name, loc) })
+        };
+        let sites = compiled.sites.iter().map(site).collect::<Result<_, _>>()?;
+        Ok(Routine { code: (&compiled.code).into(), frame: compiled.frame, sites })
     }
 
     fn global(&mut self, global: &'a Function) -> Result<(), String> {

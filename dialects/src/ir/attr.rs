@@ -38,6 +38,8 @@ keys! {
     Kernel "kernel" Tied "tied" Serial "serial" Origins "origins" Reverse "reverse" Shared "shared"
     // VM.
     Numbers "numbers" Slots "slots" Pieces "pieces"
+    // Machine code.
+    Interpreted "interpreted" Lanes "lanes" Stride "stride" Writes "writes"
     // Checks.
     Tolerance "tolerance" MinUlps "min_ulp_difference" MaxUlps "max_ulp_difference"
     AbsoluteTolerance "atol" RelativeTolerance "rtol"

@@ -17,6 +17,9 @@ mod structure;
 #[path = "levels.rs"]
 mod levels;
 #[macro_use]
+#[path = "machine.rs"]
+mod machine;
+#[macro_use]
 #[path = "stablehlo.rs"]
 mod stablehlo;
 
@@ -110,4 +113,4 @@ macro_rules! define_ops {
     };
 }
 
-scalar_ops!([structure_ops level_ops stablehlo_ops define_ops]);
+scalar_ops!([structure_ops level_ops machine_ops stablehlo_ops define_ops]);

@@ -7,7 +7,7 @@ use super::{OpSource, Parse, Parser};
 use crate::{Attr, AttrKind, AttrSpec, Denormals, FunctionKind, Key, Keyword, OpKind, Rounding, SpecialValues, Type};
 
 /// The attributes of items that Weir keeps.
-pub(crate) const ATTRIBUTES: [(Key, AttrKind); 10] = [
+pub(crate) const ATTRIBUTES: [(Key, AttrKind); 11] = [
     (Key::Rounding, AttrKind::Keyword(Rounding::SET)),
     (Key::Denormals, AttrKind::Keyword(Denormals::SET)),
     (Key::SpecialValues, AttrKind::Keyword(SpecialValues::SET)),
@@ -16,6 +16,7 @@ pub(crate) const ATTRIBUTES: [(Key, AttrKind); 10] = [
     (Key::Abi, AttrKind::Any),
     (Key::Donated, AttrKind::Ints),
     (Key::NoInline, AttrKind::Flag),
+    (Key::Interpreted, AttrKind::Flag),
     (Key::Shared, AttrKind::Int),
     (Key::Serial, AttrKind::Flag),
 ];

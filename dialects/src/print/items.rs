@@ -27,7 +27,7 @@ impl Printer<'_> {
                 let kind = ATTRIBUTES.iter().find(|known| known.0 == key).map(|known| known.1);
                 if let (Some(AttrKind::Keyword(set)), &Attr::Int(ordinal)) = (kind, attr) {
                     printer.put(format_args!(" = \"{}\"", set.names[ordinal as usize]));
-                } else if key != Key::NoInline {
+                } else if !matches!(key, Key::NoInline | Key::Interpreted) {
                     printer.put(" = ");
                     printer.attribute(attr);
                 }

@@ -230,6 +230,28 @@ impl<'e> Term<'e> {
         self.reduce(OpKind::OrI)
     }
 
+    /// A mask of up to 64 lanes as the low bits of an `i64`. Only x86-64 has this for more than one lane.
+    pub fn mask_bits(self) -> Term<'e> {
+        let emitter = self.emitter;
+        let most = self.first_piece_lanes().min(emitter.support.lanes(Element::I1));
+        pieces(self.lanes(), most).fold(emitter.uniform(Type::I64, 0), |bits, (start, lanes)| {
+            let piece = match self.slice(start, lanes) {
+                lane if lanes == 1 => lane.resize(Element::I64),
+                mask => emitter.emit(Op::new(OpKind::MaskBits, &[mask.value()]), Type::I64),
+            };
+            bits | piece << u64::from(start)
+        })
+    }
+
+    /// How many lanes of a mask are set, as an `index`.
+    pub fn count_active(self) -> Term<'e> {
+        let count = |(start, lanes)| match self.slice(start, lanes) {
+            lane if lanes == 1 => lane.resize(Element::Index),
+            mask => mask.mask_bits().unary(OpKind::Ctpop).resize(Element::Index),
+        };
+        pieces(self.lanes(), 64).map(count).reduce(|sum, count| sum + count).expect("a mask has lanes")
+    }
+
     /// The same bits as a vector of other lanes.
     pub fn reinterpret(self, ty: Type) -> Term<'e> {
         let (emitter, from, to) = (self.emitter, self.element(), ty.element());
@@ -241,6 +263,9 @@ impl<'e> Term<'e> {
         let as_integer = |lane: Term<'e>| if from.is_float() { lane.bits() } else { lane };
         let integer = if to.is_float() { integer_of(to) } else { to };
         let scalar = |lane: u32| match to_bits / from_bits {
+            count if from == Element::I1 && emitter.support.is_x86() => {
+                self.slice(lane * count, count).mask_bits().resize(integer).bitcast(to)
+            }
             0 => {
                 let whole = as_integer(self.lane(lane * to_bits / from_bits));
                 (whole >> u64::from(lane * to_bits % from_bits)).resize(integer).bitcast(to)
@@ -252,7 +277,11 @@ impl<'e> Term<'e> {
         };
         emitter.join(ty, emitter.support.piece_lanes(to), |start, lanes| {
             let source_lanes = lanes * to_bits / from_bits;
-            if !is_native || lanes.min(source_lanes) < 2 {
+            if to == Element::I1 && emitter.support.is_x86() && (2..=from_bits).contains(&lanes) {
+                let bits = as_integer(self.lane(start / from_bits)) >> u64::from(start % from_bits);
+                let each = emitter.constant_lanes(Element::I32, lanes, |lane| 1 << lane);
+                return (bits.resize(Element::I32).splat(lanes) & each).eq(each);
+            } else if !is_native || lanes.min(source_lanes) < 2 {
                 return emitter.join(shaped(to, lanes), 1, |lane, _| scalar(start + lane));
             }
             let source = self.slice(start * to_bits / from_bits, source_lanes);

@@ -22,12 +22,12 @@ pub struct Access<'e> {
 }
 
 impl<'e> Place<'_, 'e> {
-    fn distance(self, elements: u32) -> Term<'e> {
+    pub fn distance(self, elements: u32) -> Term<'e> {
         self.memref.emitter.uniform(Type::INDEX, elements.into())
     }
 
     /// The operands that name the element `distance` further on.
-    fn operands(self, distance: Term<'e>) -> Values {
+    pub fn operands(self, distance: Term<'e>) -> Values {
         let mut operands = Values::from_slice(&[self.memref.value()]);
         if let Some((&last, outer)) = self.indices.split_last() {
             operands.extend(outer.iter().copied().chain([last + distance]).map(Term::size));
@@ -90,7 +90,7 @@ impl<'e> Place<'_, 'e> {
             if mask.uniform() == Some(0) {
                 return otherwise;
             } else if lanes > 1 && emitter.support.has_access(access.kind, element) {
-                return emitter.emit(self.guarded(access, start, mask, otherwise), ty);
+                return emitter.emit(self.guarded(&mut cursor, start, mask, otherwise), ty);
             }
             emitter.join(ty, 1, |lane, _| {
                 let (is_active, kept) = (mask.lane(lane), otherwise.lane(lane));
@@ -113,7 +113,7 @@ impl<'e> Place<'_, 'e> {
                 Some(0) => {}
                 Some(_) if cursor.is_contiguous() => self.write(piece, self.distance(start)),
                 _ if lanes > 1 && emitter.support.has_access(access.kind, element) => {
-                    let op = self.guarded(access, start, mask, piece);
+                    let op = self.guarded(&mut cursor, start, mask, piece);
                     emitter.out().push(op, &[]);
                 }
                 _ => (0..lanes).for_each(|lane| {
@@ -129,9 +129,11 @@ impl<'e> Place<'_, 'e> {
         }
     }
 
-    /// The target's own op for the lanes of `access` from `start` on.
-    fn guarded(self, access: Access<'e>, start: u32, mask: Term<'e>, data: Term<'e>) -> Op {
-        let mut operands = self.operands(self.distance(if access.offsets.is_some() { 0 } else { start }));
+    /// The target's own op for the lanes from `start` on.
+    fn guarded(self, cursor: &mut Cursor<'e>, start: u32, mask: Term<'e>, data: Term<'e>) -> Op {
+        let access = cursor.access;
+        let distance = if access.offsets.is_some() { self.distance(0) } else { cursor.advance(start, mask) };
+        let mut operands = self.operands(distance);
         operands.extend(access.offsets.map(|offsets| offsets.slice(start, mask.lanes()).value()));
         operands.extend([mask.value(), data.value()]);
         Op::new(access.kind, &operands)
@@ -155,9 +157,10 @@ impl<'e> Cursor<'e> {
         self.packed.is_none() && self.access.offsets.is_none()
     }
 
+    /// The distance to the element of `lane`, which is the first of those that `is_active` speaks for.
     fn advance(&mut self, lane: u32, is_active: Term<'e>) -> Term<'e> {
         match (&mut self.packed, self.access.offsets) {
-            (Some(count), _) => std::mem::replace(count, *count + is_active.resize(Element::Index)),
+            (Some(count), _) => std::mem::replace(count, *count + is_active.count_active()),
             (_, Some(offsets)) => offsets.lane(lane).resize_signed(Element::Index),
             _ => is_active.emitter.uniform(Type::INDEX, lane.into()),
         }

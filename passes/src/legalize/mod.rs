@@ -11,10 +11,12 @@
 //! - Without `i64`, a 64-bit integer is two `i32`, low first, and a memref of them gains a last dimension of 2. A size,
 //!   offset or position is then one unsigned `i32`, although its op is declared with `index`.
 
+mod checks;
 mod convert;
 mod emitter;
 mod expand;
 mod flatten;
+pub mod intrinsics;
 mod lanes;
 mod lanewise;
 mod math;
@@ -33,7 +35,7 @@ use weir_dialects::{
 use emitter::{Emitter, Terms};
 pub use flatten::flatten;
 use lanewise::Operator;
-pub use support::{Demote, Support};
+pub use support::{Checks, Demote, Support};
 use term::Term;
 
 /// `function` in the types and ops that the target has, and in blocks.
@@ -148,17 +150,20 @@ impl<'e> Legalizer<'e> {
                 let low = if op.kind == AddUIExtended { a + b } else { a * b };
                 self.set_all(
                     op.results.iter(),
-                    [low, if op.kind == AddUIExtended { low.below(a) } else { a.binary(op.kind, b) }],
+                    [low, if op.kind == AddUIExtended { low.below(a) } else { self.intrinsic(op).unwrap_or_else(|| a.binary(op.kind, b)) }],
                 );
                 return Ok(());
             }
+            TruncI | AddI | SubI | MaxSI | Select if let Some(result) = self.intrinsic(op) => result,
             kind if (kind.is_elementwise() || kind == FPowI) && is_number(op.result()) => {
                 let operator = match kind {
                     CmpI => Operator::CmpI(op.attrs.keyword(Key::Predicate)),
                     CmpF => Operator::CmpF(op.attrs.keyword(Key::Predicate)),
                     _ => kind.into(),
                 };
-                self.emitter.apply(operator, &self.get_all(&op.operands), self.working_type(op.result()).element())
+                let mut operands = self.get_all(&op.operands);
+                self.check_division(kind, &mut operands);
+                self.emitter.apply(operator, &operands, self.working_type(op.result()).element())
             }
             Load | VectorLoad | MaskedLoad | Gather | ExpandLoad => self.load(op),
             Store | VectorStore | MaskedStore | Scatter | CompressStore => {

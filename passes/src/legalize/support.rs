@@ -10,6 +10,15 @@ pub struct Demote {
     pub i64: bool,
 }
 
+/// The faults that code must look for itself, since its instructions do not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Checks {
+    pub bounds: bool,
+    pub division: bool,
+    /// Whether an access out of bounds says which op and which buffer it was.
+    pub names_buffers: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Machine {
     Vm,
@@ -26,6 +35,7 @@ pub struct Support {
     /// The width of a vector register; 0 if there are none.
     pub vector_bits: u32,
     pub demote: Demote,
+    pub checks: Checks,
 }
 
 /// How an op on types that the target holds is carried out.
@@ -50,6 +60,7 @@ impl Support {
             f64,
             vector_bits: extensions.vector_bits(),
             demote: Demote::default(),
+            checks: Checks::default(),
         }
     }
 
@@ -62,11 +73,16 @@ impl Support {
             f64: true,
             vector_bits,
             demote: Demote::default(),
+            checks: Checks::default(),
         }
     }
 
     pub fn with_demote(self, demote: Demote) -> Support {
         Support { demote, ..self }
+    }
+
+    pub fn with_checks(self, checks: Checks) -> Support {
+        Support { checks, ..self }
     }
 
     /// How many lanes of `element` fit a register.
@@ -111,6 +127,14 @@ impl Support {
         self.machine == Machine::Vm
     }
 
+    pub(super) fn is_x86(&self) -> bool {
+        matches!(self.machine, Machine::X86(_))
+    }
+
+    pub(super) fn has_avx512(&self) -> bool {
+        self.machine == Machine::X86(CpuLevel::X86_64V4)
+    }
+
     fn is_avx2(&self) -> bool {
         self.machine == Machine::X86(CpuLevel::X86_64V3)
     }
@@ -121,7 +145,8 @@ impl Support {
         match kind {
             OpKind::MaskedLoad | OpKind::MaskedStore => is_wide || !self.is_avx2(),
             OpKind::Gather => is_wide || self.is_vm(),
-            OpKind::Scatter => self.is_vm(),
+            OpKind::Scatter => self.is_vm() || (is_wide && self.has_avx512()),
+            OpKind::ExpandLoad | OpKind::CompressStore => is_wide && self.is_x86(),
             _ => false,
         }
     }

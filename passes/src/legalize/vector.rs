@@ -110,7 +110,9 @@ impl<'e> Legalizer<'e> {
         let (memref, ty) = (self.get(op.operands[0]), self.source.ty(op.result()));
         let (indices, rest) = op.operands[1..].split_at(memref.ty.rank());
         let otherwise = rest.last().map_or(self.emitter.uniform(ty, 0), |&otherwise| self.get_exact(otherwise));
-        Place { memref, indices: &self.get_all(indices) }.load(self.access(op, ty, rest), otherwise)
+        let (place, access) = (Place { memref, indices: &self.get_all(indices) }, self.access(op, ty, rest));
+        self.check_access(op.operands[0], place, access, false);
+        place.load(access, otherwise)
     }
 
     pub(super) fn store(&self, op: &Op) {
@@ -120,6 +122,8 @@ impl<'e> Legalizer<'e> {
         };
         let (memref, term) = (self.get(operands[0]), self.get_exact(value));
         let (indices, rest) = operands[1..].split_at(memref.ty.rank());
-        Place { memref, indices: &self.get_all(indices) }.store(self.access(op, term.ty, rest), term);
+        let (place, access) = (Place { memref, indices: &self.get_all(indices) }, self.access(op, term.ty, rest));
+        self.check_access(operands[0], place, access, true);
+        place.store(access, term);
     }
 }

@@ -12,6 +12,7 @@ use weir_format::{Class, Opcode};
 use weir_regalloc as regalloc;
 use weir_regalloc::{Allocation, Bank, Location, Operand, RegisterFile};
 
+use super::control::jump;
 use super::vm_op;
 
 /// How values of different widths share a frame.
@@ -48,12 +49,23 @@ pub fn allocate(function: &Function, banks: Banks) -> Result<Function> {
     if !is_vm || has_slots || function.is_declaration() {
         return Ok(function.clone());
     }
+    place(function, banks, false)
+}
+
+/// Makes explicit the counting of references in a function that is bound for machine code. Its numbers get no slots.
+pub fn count_references(function: Function) -> Result<Function> {
+    let mut has_references = function.signature.inputs.contains(&Type::Buffer);
+    function.walk(function.body, &mut |op| has_references |= op.results.iter().any(|it| function.ty(it) == Type::Buffer));
+    if has_references { place(&function, Banks::Alias, true) } else { Ok(function) }
+}
+
+fn place(function: &Function, banks: Banks, is_native: bool) -> Result<Function> {
     let classes = WIDTHS.map(|width| regalloc::Class::slots(VALUES, width));
     let file = RegisterFile {
         banks: vec![if banks == Banks::Alias { Bank::Alias } else { Bank::Append }, Bank::Alias],
         classes: [&classes[..], &[regalloc::Class::references(REFERENCES)]].concat(),
     };
-    let model = Model::new(function)?;
+    let model = Model::new(function, is_native)?;
     let allocation = regalloc::allocate(&model.function, &file).map_err(|error| {
         Diagnostic::new(Loc(0), format!("cannot allocate registers for @{}: {error}", function.name))
     })?;
@@ -64,6 +76,8 @@ pub fn allocate(function: &Function, banks: Banks) -> Result<Function> {
 /// The allocator's view of a function.
 struct Model {
     function: regalloc::Function,
+    /// Whether only references have registers.
+    is_native: bool,
     /// The reachable blocks, in the order of the layout.
     layout: Vec<BlockId>,
     /// Nothing for an immediate. A copy of a register's bits is that register.
@@ -73,9 +87,9 @@ struct Model {
 }
 
 impl Model {
-    fn new(source: &Function) -> Result<Model> {
+    fn new(source: &Function, is_native: bool) -> Result<Model> {
         let values = vec![None; source.value_count()];
-        let mut model = Model { function: <_>::default(), layout: Vec::new(), values, origins: Vec::new() };
+        let mut model = Model { function: <_>::default(), is_native, layout: Vec::new(), values, origins: Vec::new() };
         let mut numbers = vec![None; source.block_count()];
         for block in source.block_order(source.body) {
             numbers[block.index()] = Some(0);
@@ -85,7 +99,7 @@ impl Model {
         model.layout = source[source.body].blocks.iter().copied().filter(|it| numbers[it.index()].is_some()).collect();
         (0..).zip(&model.layout).for_each(|(number, block)| numbers[block.index()] = Some(number));
 
-        let Model { function, layout, values, origins } = &mut model;
+        let Model { function, layout, values, origins, .. } = &mut model;
         let register = |value: &Value| values[value.index()];
         for &block in layout.iter() {
             function.block(source[block].args.iter().filter_map(register));
@@ -94,7 +108,7 @@ impl Model {
                 let reads = op.operands.iter().filter_map(register).map(Operand::read);
                 function.inst(reads.chain(op.results.iter().filter_map(own).map(Operand::write)));
                 for Successor { block, args } in &op.successors {
-                    if args.iter().any(|arg| register(arg).is_none()) {
+                    if !is_native && args.iter().any(|arg| register(arg).is_none()) {
                         return Err(Diagnostic::new(
                             op.loc,
                             "a constant needs a `vm.move` before it is passed to a block",
@@ -110,6 +124,7 @@ impl Model {
 
     fn define_results(&mut self, source: &Function, op: &Op) -> Result {
         match op.kind {
+            _ if self.is_native => op.results.iter().try_for_each(|result| self.define(source, result, op.loc)),
             OpKind::Constant if source.ty(op.result()).is_scalar() => Ok(()),
             OpKind::Vm(Opcode::Move) if self.values[op.operands[0].index()].is_some() => {
                 self.values[op.result().index()] = self.values[op.operands[0].index()];
@@ -122,6 +137,9 @@ impl Model {
 
     fn define(&mut self, source: &Function, value: Value, loc: Loc) -> Result {
         let ty = source.ty(value);
+        if self.is_native && ty != Type::Buffer {
+            return Ok(());
+        }
         let class =
             register_type(ty).ok_or_else(|| Diagnostic::new(loc, format!("no register has the type {ty}")))?.class;
         let class = if class == Class::Ref { WIDTHS.len() as u8 } else { class.slots().ilog2() as u8 };
@@ -149,14 +167,16 @@ impl<'a> Placer<'a> {
     }
 
     fn is_used(&self, value: Value) -> bool {
-        self.model.values[value.index()].is_some_and(|value| !self.allocation.is_unused(value))
+        self.model.values[value.index()].map_or(self.model.is_native, |value| !self.allocation.is_unused(value))
     }
 
     fn run(mut self) -> Function {
         let (source, model, body) = (self.rewriter.source, self.model, self.rewriter.out.body);
         let (parameters, entry) = (&source.entry(source.body).args, self.rewriter.out.block);
-        let homes = slots(parameters.iter().map(|&parameter| self.home(parameter).unit()));
-        self.rewriter.out.attrs.set(Key::Slots, homes);
+        if !model.is_native {
+            let homes = slots(parameters.iter().map(|&parameter| self.home(parameter).unit()));
+            self.rewriter.out.attrs.set(Key::Slots, homes);
+        }
         let mut numbers = vec![regalloc::Block(0); source.block_count()];
         for (number, &block) in (0..).zip(&model.layout) {
             let kept = |&arg: &Value| number == 0 || self.is_used(arg);
@@ -200,7 +220,7 @@ impl<'a> Placer<'a> {
                 let between = out.function.add_block(out.function.body, &[]);
                 out.block = between;
                 let Successor { block, args } = self.edge(successor, edge);
-                self.rewriter.out.push(vm_op(Opcode::Jump, &[]).with_successor(block, &args), &[]);
+                self.rewriter.out.push(jump(self.model.is_native).with_successor(block, &args), &[]);
                 self.rewriter.out.block = own;
                 successors.push(Successor { block: between, args: Values::new() });
                 blocks.push(between);
@@ -222,7 +242,7 @@ impl<'a> Placer<'a> {
             }
             let takes = matches!(op.kind, OpKind::Vm(opcode) if opcode.takes(position));
             // Writing a result releases what its register held.
-            let is_overwritten = || op.results.iter().any(|result| self.home(result) == self.home(operand));
+            let is_overwritten = || !self.model.is_native && op.results.iter().any(|result| self.home(result) == self.home(operand));
             if takes && !is_last {
                 operands[position] = self.copy(Opcode::Retain, operands[position], Type::Buffer, spare.next());
             } else if !takes && is_last && !is_overwritten() {
@@ -230,7 +250,7 @@ impl<'a> Placer<'a> {
             }
         }
         let mut attrs = op.attrs.clone();
-        if op.kind != OpKind::Constant && !op.results.is_empty() {
+        if !self.model.is_native && op.kind != OpKind::Constant && !op.results.is_empty() {
             attrs.set(Key::Slots, slots(op.results.iter().map(|result| self.home(result).unit())));
         }
         let placed = Op { operands, attrs, successors, ..Op::new(op.kind, &[]) };
@@ -265,8 +285,10 @@ impl<'a> Placer<'a> {
             held.insert(step.to, self.copy(opcode, value, ty, Some(step.to.unit())));
         }
         let mut args = Values::new();
-        for &parameter in &source[old.block].args {
-            if self.is_used(parameter) {
+        for (&parameter, &arg) in source[old.block].args.iter().zip(&old.args) {
+            if self.home(parameter) == Location::Constant && self.model.is_native {
+                args.push(self.rewriter.get(arg));
+            } else if self.is_used(parameter) {
                 let (home, ty) = (self.home(parameter), source.ty(parameter));
                 let value = held[&home];
                 args.push(if self.rewriter.out.ty(value) == ty {

@@ -1,6 +1,6 @@
 //! Blocks and branches. A comparison that decides a branch becomes part of it.
 
-use weir_dialects::{BlockId, Definition, Key, Op, OpKind, Result, Successor, Type, Value, Values};
+use weir_dialects::{BlockId, Definition, IntPredicate, Key, Op, OpKind, Result, Successor, Type, Value, Values};
 use weir_format::{Opcode, Predicate};
 
 use super::arithmetic::{EQUAL, UNEQUAL, comparison, predicate};
@@ -10,6 +10,11 @@ use super::{Lowering, vm_op};
 const LINEAR_CASES: usize = 3;
 /// How deep a tree of `and` and `or` is turned into branches.
 const SHORT_CIRCUITS: u32 = 2;
+
+/// A jump that has no target yet.
+pub(super) fn jump(is_native: bool) -> Op {
+    if is_native { Op::new(OpKind::Br, &[]) } else { vm_op(Opcode::Jump, &[]) }
+}
 
 impl<'a> Lowering<'a> {
     pub(super) fn body(&mut self) -> Result {
@@ -95,19 +100,31 @@ impl<'a> Lowering<'a> {
     fn terminate(&mut self, mut op: Op, edges: &[&Successor]) {
         for Successor { block, args } in edges {
             let in_register =
-                |&arg| if self.out.constant_bits(arg).is_some() { self.emit(Opcode::Move, &[arg]) } else { arg };
+                |&arg| match self.out.constant_bits(arg) {
+                Some(_) if !self.registers.is_native => self.emit(Opcode::Move, &[arg]),
+                _ => self.owned(arg),
+            };
             op.successors.push(Successor { block: *block, args: args.iter().map(in_register).collect() });
         }
         self.out.push(op, &[]);
     }
 
     pub(super) fn jump(&mut self, edge: &Successor) {
-        self.terminate(vm_op(Opcode::Jump, &[]), &[edge]);
+        self.terminate(jump(self.registers.is_native), &[edge]);
     }
 
+    /// Tests whether an `i1` is not zero, or whether an integer is equal to `bits` or below them.
     fn branch_against(&mut self, value: Value, predicate: Predicate, bits: u64, edges: [&Successor; 2]) {
         let immediate = self.out.constant(self.out.ty(value), bits);
-        self.terminate(comparison(Opcode::Branch, predicate, [value, immediate]), &edges);
+        if !self.registers.is_native {
+            return self.terminate(comparison(Opcode::Branch, predicate, [value, immediate]), &edges);
+        }
+        let condition = match predicate {
+            UNEQUAL => value,
+            EQUAL => self.out.cmpi(IntPredicate::Eq, value, immediate),
+            _ => self.out.cmpi(IntPredicate::Ult, value, immediate),
+        };
+        self.terminate(Op::new(OpKind::CondBr, &[condition]), &edges);
     }
 
     /// The op that makes a condition, if repeating it here keeps its operands alive only a little longer.
@@ -118,7 +135,7 @@ impl<'a> Lowering<'a> {
 
     fn branch_on(&mut self, condition: Value, then: &Successor, otherwise: &Successor, depth: u32) {
         match self.nearby(condition).map(|op| (op.kind, &op.operands, op)) {
-            Some((OpKind::CmpI | OpKind::CmpF, operands, op)) => match predicate(op) {
+            Some((OpKind::CmpI | OpKind::CmpF, operands, op)) if !self.registers.is_native => match predicate(op) {
                 Ok(predicate) => {
                     let branch = comparison(Opcode::Branch, predicate, [self.get(operands[0]), self.get(operands[1])]);
                     self.terminate(branch, &[then, otherwise]);

@@ -2,7 +2,7 @@
 //! against its buffer.
 
 use smallvec::smallvec;
-use weir_dialects::{Attr, DYNAMIC, Element, Key, Op, OpKind, Type, Value, Values};
+use weir_dialects::{Attr, DYNAMIC, Element, IntPredicate, Key, Op, OpKind, Type, Value, Values};
 use weir_format::{Opcode, ValueType};
 
 use super::arithmetic::{EQUAL, comparison};
@@ -13,7 +13,7 @@ fn implied_stride(memref: Type) -> Option<u64> {
 }
 
 /// The dimensions of a memref that are values of their own.
-pub(super) fn carried_dims(memref: Type) -> impl Iterator<Item = usize> {
+pub(crate) fn carried_dims(memref: Type) -> impl Iterator<Item = usize> {
     memref.dynamic_dims().filter(move |_| implied_stride(memref).is_none())
 }
 
@@ -34,11 +34,11 @@ impl Lowering<'_> {
             Dealloc | Prefetch => Values::new(),
             Load | VectorLoad => {
                 let ty = source.ty(op.result());
-                let address = self.address(operands, ty.lanes());
+                let address = self.address(operands, Some(ty.lanes()));
                 smallvec![self.load(address, ty)]
             }
             Store | VectorStore => {
-                let address = self.address(&operands[1..], source.ty(operands[0]).lanes());
+                let address = self.address(&operands[1..], Some(source.ty(operands[0]).lanes()));
                 self.store(address, operands[0]);
                 Values::new()
             }
@@ -84,9 +84,16 @@ impl Lowering<'_> {
         }
     }
 
+    fn equal(&mut self, a: Value, b: Value) -> Value {
+        match self.registers.is_native {
+            true => self.out.cmpi(IntPredicate::Eq, a, b),
+            false => self.out.value(comparison(Opcode::Compare, EQUAL, [a, b]), Type::I32),
+        }
+    }
+
     fn require_equal(&mut self, a: Value, b: Value, message: &str) {
         if self.out.constant_bits(a).is_none_or(|a| Some(a) != self.out.constant_bits(b)) {
-            let equal = self.out.value(comparison(Opcode::Compare, EQUAL, [a, b]), Type::I32);
+            let equal = self.equal(a, b);
             self.out.push(vm_op(Opcode::Assert, &[equal]).with(Key::Message, Attr::Text(message.into())), &[]);
         }
     }
@@ -131,7 +138,8 @@ impl Lowering<'_> {
         let dim = |&dim: &i64| match implied_stride(ty) {
             _ if dim != DYNAMIC => Some(self.size(dim as u64)),
             Some(stride) => {
-                let length = self.typed(Opcode::Length, &parts[..1], self.registers.size());
+                let kind = if self.registers.is_native { OpKind::BufferSize } else { OpKind::Vm(Opcode::Length) };
+                let length = self.out.typed(kind, &parts[..1], self.registers.size());
                 Some(match stride.is_power_of_two() {
                     true => self.with_immediate(Opcode::ShrU, length, stride.ilog2().into()),
                     false => self.with_immediate(Opcode::DivU, length, stride),
@@ -151,14 +159,15 @@ impl Lowering<'_> {
         self.check_index(position, rank);
         for (own, dim) in (0..).zip(dims) {
             let own = self.size(own);
-            let is_chosen = self.out.value(comparison(Opcode::Compare, EQUAL, [position, own]), Type::I32);
+            let is_chosen = self.equal(position, own);
             chosen = self.emit(Opcode::Select, &[is_chosen, dim, chosen]);
         }
         chosen
     }
 
-    /// The element that a memref and its indices name. The last index must leave room for `lanes` elements.
-    fn address(&mut self, operands: &[Value], lanes: u32) -> Address {
+    /// The element that a memref and its indices name. With `lanes` they are checked, and the last must leave room
+    /// for that many elements.
+    pub(super) fn address(&mut self, operands: &[Value], lanes: Option<u32>) -> Address {
         let (memref, ty) = (operands[0], self.source.ty(operands[0]));
         let indices = self.get_all(&operands[1..=ty.rank()]);
         let mut address = Address { buffer: self.get(memref), index: self.size(0), stride: ty.element().bytes() };
@@ -166,7 +175,7 @@ impl Lowering<'_> {
             return Address { index, ..address };
         }
         for (position, (&index, dim)) in (1..).zip(indices.iter().zip(self.dims(memref))) {
-            let span = if position == indices.len() { lanes } else { 1 };
+            let span = lanes.map_or(0, |lanes| if position == indices.len() { lanes } else { 1 });
             if span > 0 {
                 self.check_index(index, dim);
             }
@@ -182,7 +191,7 @@ impl Lowering<'_> {
     }
 
     /// The stride counts elements if a vector does not fill its register.
-    pub(super) fn load(&mut self, Address { buffer, index, stride }: Address, ty: Type) -> Value {
+    pub(super) fn load(&mut self, at @ Address { buffer, index, stride }: Address, ty: Type) -> Value {
         let register = self.registers.holding(ty);
         let opcode = match ty {
             _ if ty.lanes() < register.lanes() => {
@@ -194,15 +203,19 @@ impl Lowering<'_> {
             Type::Scalar(element) if element.bytes() == 2 => Opcode::Load16,
             _ => Opcode::Load,
         };
-        let loaded = self.out.value(with_numbers(vm_op(opcode, &[buffer, index]), [stride as i64]), register);
+        let loaded = match self.registers.is_native {
+            true => self.checked_access(at, ty, None)[0],
+            false => self.out.value(with_numbers(vm_op(opcode, &[buffer, index]), [stride as i64]), register),
+        };
         // A caller's tensor of `i1` may hold any byte.
         if ty == Type::I1 { self.with_immediate(Opcode::And, loaded, 1) } else { loaded }
     }
 
     /// Stores a value of the source.
-    pub(super) fn store(&mut self, Address { buffer, index, stride }: Address, old: Value) {
+    pub(super) fn store(&mut self, at @ Address { buffer, index, stride }: Address, old: Value) {
         let (ty, value) = (self.source.ty(old), self.get(old));
         let opcode = match ty {
+            _ if self.registers.is_native => return drop(self.checked_access(at, ty, Some(value))),
             _ if ty.lanes() < self.out.ty(value).lanes() => {
                 let used = self.out.constant(Type::I32, low_bits(ty.lanes()));
                 return self.effect(Opcode::StoreMasked, &[buffer, index, used, value]);
@@ -215,7 +228,7 @@ impl Lowering<'_> {
     }
 
     fn masked_access(&mut self, op: &Op) -> Values {
-        let Address { buffer, index, .. } = self.address(&op.operands, 0);
+        let Address { buffer, index, .. } = self.address(&op.operands, Some(0));
         let rest = &op.operands[1 + self.source.ty(op.operands[0]).rank()..];
         let (offsets, &[mask, data]) = rest.split_last_chunk().expect("a mask and data");
         let (lanes, data, mut mask) = (self.source.ty(mask).lanes(), self.get(data), self.get(mask));

@@ -9,6 +9,7 @@ mod arithmetic;
 mod control;
 mod masks;
 mod memory;
+mod native;
 mod objects;
 mod speculate;
 mod vector;
@@ -20,7 +21,9 @@ use weir_dialects::{
 };
 use weir_format::{Class, Extension, Extensions, Opcode};
 
+pub(crate) use allocate::count_references;
 pub use allocate::{Banks, allocate};
+pub(crate) use memory::carried_dims;
 
 type Types = SmallVec<[Type; 4]>;
 
@@ -33,13 +36,23 @@ pub fn lower(source: &Function, extensions: Extensions) -> Result<Function> {
     if is_lowered || source.kind.is_global() {
         return Ok(source.clone());
     }
-    let header = Registers { extensions }.header(source);
+    lower_to(source, Registers { extensions, is_native: false })
+}
+
+/// As [`lower`], for a host function that is legal for machine code.
+pub(crate) fn lower_for_machine(source: &Function) -> Result<Function> {
+    lower_to(source, Registers { extensions: Extensions::ALL, is_native: true })
+}
+
+fn lower_to(source: &Function, registers: Registers) -> Result<Function> {
+    let header = registers.header(source);
     if source.is_declaration() {
         return Ok(header);
     }
     let mut lowering = Lowering {
         source,
-        registers: Registers { extensions },
+        registers,
+        locals: if registers.is_native { native::locals(source) } else { <_>::default() },
         out: Builder::new(header),
         values: vec![Values::new(); source.value_count()],
         blocks: vec![None; source.block_count()],
@@ -55,6 +68,8 @@ pub fn lower(source: &Function, extensions: Extensions) -> Result<Function> {
 #[derive(Clone, Copy)]
 struct Registers {
     extensions: Extensions,
+    /// Whether the function is bound for machine code.
+    is_native: bool,
 }
 
 impl Registers {
@@ -66,6 +81,7 @@ impl Registers {
     /// The register for a value that is no memref.
     fn holding(self, ty: Type) -> Type {
         match ty {
+            Type::Scalar(_) | Type::Vector(..) if self.is_native => ty,
             Type::Scalar(element) => weir_format::Type::scalar(Class::holding(element)).lane.into(),
             Type::Vector(Element::I1, lanes) if lanes > 32 => Type::I64,
             Type::Vector(Element::I1, _) => Type::I32,
@@ -97,7 +113,14 @@ impl Registers {
 
     fn header(self, source: &Function) -> Function {
         let sides = [&source.signature.inputs, &source.signature.outputs];
-        let [inputs, outputs] = sides.map(|side| self.types(side.iter().copied()).to_vec());
+        let parameter = |&ty: &Type| {
+            let mut parts = self.types([ty]);
+            if self.is_native && ty.is_memref() {
+                parts[0] = native::lent();
+            }
+            parts
+        };
+        let (inputs, outputs) = (sides[0].iter().flat_map(parameter).collect(), self.types(sides[1].iter().copied()).to_vec());
         let mut header = source.header();
         header.set_signature(Signature { inputs, outputs });
         let [inputs, outputs]: [Vec<_>; 2] = sides.map(|side| side.iter().flat_map(|&ty| self.parts(ty)).collect());
@@ -116,6 +139,8 @@ impl Registers {
 struct Lowering<'a> {
     source: &'a Function,
     registers: Registers,
+    /// The allocas that machine code keeps on its stack.
+    locals: rustc_hash::FxHashSet<Value>,
     out: Builder,
     /// The parts of each value of the source.
     values: Vec<Values>,
@@ -130,6 +155,12 @@ struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     fn op(&mut self, op: &'a Op) -> Result {
         self.out.loc = op.loc;
+        let lacking = || Diagnostic::new(op.loc, format!("the VM has no form of this `{}`", op.kind.name()));
+        if self.registers.is_native {
+            let parts = self.native_op(op).ok_or_else(lacking)?;
+            self.set_all(op.results.iter(), &parts);
+            return Ok(());
+        }
         let is_mask = |value: Value| matches!(self.source.ty(value), Type::Vector(Element::I1, _));
         let on_masks = op.results.iter().chain(op.operands.first().copied()).any(is_mask);
         let value = if on_masks { self.mask_op(op) } else { None };
@@ -137,7 +168,6 @@ impl<'a> Lowering<'a> {
             Some(value) => self.values[op.result().index()] = smallvec![value],
             None => {
                 let parts = self.memory_op(op).or_else(|| self.object_op(op)).or_else(|| self.control_op(op));
-                let lacking = || Diagnostic::new(op.loc, format!("the VM has no form of this `{}`", op.kind.name()));
                 self.set_all(op.results.iter(), &parts.ok_or_else(lacking)?);
             }
         }
@@ -171,11 +201,26 @@ impl<'a> Lowering<'a> {
 
     /// An op whose result has the type of its last operand.
     fn emit(&mut self, opcode: Opcode, operands: &[Value]) -> Value {
-        self.out.op(OpKind::Vm(opcode), operands)
+        self.out.op(if self.registers.is_native { native::core_op(opcode) } else { OpKind::Vm(opcode) }, operands)
     }
 
     fn effect(&mut self, opcode: Opcode, operands: &[Value]) {
-        self.out.effect(OpKind::Vm(opcode), operands);
+        self.push(vm_op(opcode, operands), &[]);
+    }
+
+    /// Pushes an op of the VM, with a counted reference for each that it takes.
+    fn push(&mut self, mut op: Op, results: &[Type]) -> Values {
+        for (position, operand) in op.operands.iter_mut().enumerate() {
+            if matches!(op.kind, OpKind::Vm(opcode) if opcode.takes(position)) {
+                *operand = self.owned(*operand);
+            }
+        }
+        self.out.push(op, results).to_vec()
+    }
+
+    /// The type of a reference that the context keeps for life.
+    fn lasting(&self) -> Type {
+        if self.registers.is_native { native::lent() } else { Type::Buffer }
     }
 
     /// An op on a scalar and an immediate.

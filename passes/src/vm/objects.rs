@@ -37,8 +37,11 @@ impl Lowering<'_> {
             Return => (Opcode::Return, Attrs::new()),
             _ => return None,
         };
-        let results = self.registers.types(self.source.types(op.results.iter()));
-        Some(self.out.push(vm_op(opcode, &operands).with_attrs(attrs), &results).to_vec())
+        let results = match op.kind {
+            GetGlobal | HalConstant => smallvec![self.lasting()],
+            _ => self.registers.types(self.source.types(op.results.iter())),
+        };
+        Some(self.push(vm_op(opcode, &operands).with_attrs(attrs), &results))
     }
 
     /// A global holds a reference. The pieces of a scalar or a vector lie end to end in a buffer of its own.
@@ -52,10 +55,11 @@ impl Lowering<'_> {
         let is_reference = self.registers.holding(first) == Type::Buffer;
         if is_reference && op.kind == OpKind::GlobalStore {
             return Some(
-                self.out.push(vm_op(Opcode::GlobalSet, &[self.get(pieces[0])]).with(Key::Global, name), &[]).to_vec(),
+                self.push(vm_op(Opcode::GlobalSet, &[self.get(pieces[0])]).with(Key::Global, name), &[]),
             );
         }
-        let buffer = self.out.value(vm_op(Opcode::GlobalGet, &[]).with(Key::Global, name), Type::Buffer);
+        let ty = if is_reference { Type::Buffer } else { self.lasting() };
+        let buffer = self.out.value(vm_op(Opcode::GlobalGet, &[]).with(Key::Global, name), ty);
         if is_reference {
             return Some(smallvec![buffer]);
         }

@@ -25,7 +25,7 @@ impl<'a> Lowering<'a> {
 
     /// A choice by an `i1` of the source. A test against zero is part of the select.
     pub(super) fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
-        let comparison = self.nearby(condition).filter(|op| op.kind == OpKind::CmpI);
+        let comparison = self.nearby(condition).filter(|op| op.kind == OpKind::CmpI && !self.registers.is_native);
         let with_zero = comparison.filter(|op| self.source.constant_bits(op.operands[1]) == Some(0));
         let operands = match with_zero.map(|op| (predicate(op), self.get(op.operands[0]))) {
             Some((Ok(UNEQUAL), tested)) => [tested, then, otherwise],

@@ -93,8 +93,10 @@ pub enum SiteKind {
     Assertion,
     /// A fault, with an index and its bound.
     Index,
-    /// A fault, with a buffer, the first element and their count. In a kernel the buffer is its length.
+    /// A fault, with the length of a buffer, the first element and their count.
     Access,
+    /// As `Access`, with a reference in place of the length.
+    ObjectAccess,
     /// A fault: a divisor is zero.
     DivisionByZero,
     /// A fault: a quotient does not fit.
@@ -104,7 +106,7 @@ pub enum SiteKind {
 wire_as!(SiteKind, u8, "kind of site", |it| it as u8, |it| {
     use SiteKind::*;
     let linked = [Call, CallOut, Step, Global, Constant, Symbol];
-    let stops = [EntryFuel, LoopFuel, Overflow, Assertion, Index, Access, DivisionByZero, DivisionOverflow];
+    let stops = [EntryFuel, LoopFuel, Overflow, Assertion, Index, Access, ObjectAccess, DivisionByZero, DivisionOverflow];
     linked.into_iter().chain(stops).nth(it.into())
 });
 

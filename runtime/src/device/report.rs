@@ -2,7 +2,6 @@
 
 use super::{Device, NativeEntry};
 use crate::interpreter::{Environment, fault, frames};
-use crate::memory::out_of_bounds;
 use crate::{Error, ErrorKind, Result};
 use weir_format::{Site, SiteKind, report};
 
@@ -41,7 +40,8 @@ impl Device {
         let (site, image) = (&sites[read(part, report::SITE) as usize - 1], &contents.image);
         let error = match site.kind {
             SiteKind::LoopFuel => meter.check_cancelled().and(burnt).err(),
-            _ => Some(fault(image, site, [0, 8, 16].map(|at| read(part, report::WORDS + at)), out_of_bounds)),
+            // SAFETY: these are the words of that site.
+            _ => Some(unsafe { fault(image, site, [0, 8, 16].map(|at| read(part, report::WORDS + at))) }),
         };
         let error = error.unwrap_or_else(|| Error::new(ErrorKind::Cancelled, "the call was cancelled"));
         Err(error.called_from(frames(image, &image.kernels[kernel].name, site.location, 1)))

@@ -59,7 +59,7 @@ pub fn compile(function: &Function) -> Result<Compiled> {
 }
 
 #[derive(Default)]
-struct Emitter {
+pub(crate) struct Emitter {
     slots: Vec<Option<u32>>,
     /// A target is the index of a block until all are placed.
     instructions: Vec<Instruction>,
@@ -95,13 +95,43 @@ impl Emitter {
         let register = |&value: &Value| {
             Some(Register { class: register_type(function.ty(value))?.class, slot: self.slots[value.index()]? })
         };
-        let parameters: Vec<Register> = entry.iter().filter_map(register).collect();
+        Ok(self.encode(entry.iter().filter_map(register).collect()))
+    }
+
+    fn encode(&self, parameters: Vec<Register>) -> Body<'static> {
         let mut body = Body { code: weir_format::encode(&self.instructions).into(), ..Body::default() };
         for register in self.instructions.iter().flat_map(Instruction::registers).chain(parameters.iter().copied()) {
             let size = if register.class == Class::Ref { &mut body.references } else { &mut body.slots };
             *size = register.slot.saturating_add(register.class.slots()).max(*size);
         }
-        Ok(Body { parameters, ..body })
+        Body { parameters, ..body }
+    }
+
+    /// Adds the instruction for `op`, for machine code to run on its own, and returns its index.
+    pub fn step(&mut self, mut instruction: Instruction, op: &Op) -> u32 {
+        instruction.attributes.extend(self.link_number(instruction.opcode, op));
+        instruction.attributes.extend(op.attrs.ints(Key::Numbers).iter().map(|&number| number as u32));
+        self.push(instruction, op.loc);
+        self.instructions.len() as u32 - 1
+    }
+
+    /// The function that holds the steps of `name`, if it has any.
+    pub fn into_steps(mut self, name: &Symbol) -> Option<Compiled> {
+        self.instructions.first()?;
+        self.instructions.push(Instruction::new(Opcode::Return, Type::I32, &[], &[], &[]));
+        let (signature, parameters, results) = Default::default();
+        let (linkage, body) = (Linkage::Steps, Some(self.encode(Vec::new())));
+        let function = weir_format::Function { name: name.to_string(), linkage, signature, parameters, results, body };
+        let Emitter { links, locations, .. } = self;
+        Some(Compiled { name: name.clone(), function, extensions: Extensions::NONE, links, locations })
+    }
+
+    fn link_number(&mut self, opcode: Opcode, op: &Op) -> Option<u32> {
+        let link = link(opcode, op)?;
+        Some(*self.link_numbers.entry(link.clone()).or_insert_with(|| {
+            self.links.push((link, op.loc));
+            self.links.len() as u32 - 1
+        }))
     }
 
     fn place(&mut self, values: impl ExactSizeIterator<Item = Value>, slots: &[i64], loc: Loc) -> Result {
@@ -137,11 +167,8 @@ impl Emitter {
         let OpKind::Vm(opcode) = op.kind else { return Ok(()) };
         let mut instruction = vm::instruction(function, op, opcode, |value| self.slots[value.index()].unwrap_or(0))
             .map_err(|message| Diagnostic::new(op.loc, message))?;
-        if let Some(link) = opcode.row().attributes.fixed.first().and_then(|&attribute| link(attribute, op)) {
-            instruction.attributes[0] = *self.link_numbers.entry(link.clone()).or_insert_with(|| {
-                self.links.push((link, op.loc));
-                self.links.len() as u32 - 1
-            });
+        if let Some(number) = self.link_number(opcode, op) {
+            instruction.attributes[0] = number;
         }
         let mut targets = op.successors.iter().map(|successor| successor.block);
         let mut onward = targets.next_back();
@@ -170,9 +197,10 @@ impl Emitter {
     }
 }
 
-fn link(attribute: Attribute, op: &Op) -> Option<Link> {
+/// The item that `op` names.
+pub(crate) fn link(opcode: Opcode, op: &Op) -> Option<Link> {
     let text = |key| op.attrs.text(key).cloned();
-    match attribute {
+    match opcode.row().attributes.fixed.first()? {
         Attribute::Function => text(Key::Callee).map(Link::Function),
         Attribute::Kernel => text(Key::Kernel).map(Link::Kernel),
         Attribute::Global => text(Key::Global).map(Link::Global),

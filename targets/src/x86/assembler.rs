@@ -27,7 +27,11 @@ pub enum Place {
 
 impl Place {
     pub fn stack(offset: u32) -> Place {
-        Place::Memory { base: Register::RSP, index: Register::None, scale: 1, offset: offset as i32 }
+        Place::at(Register::RSP, offset as i32)
+    }
+
+    pub fn at(base: Register, offset: i32) -> Place {
+        Place::Memory { base, index: Register::None, scale: 1, offset }
     }
 }
 
@@ -121,6 +125,16 @@ impl<'a> Assembler<'a> {
             (Some(condition), None) => self.bytes.extend([0x0f, 0x80 + condition.0, 0, 0, 0, 0]),
         }
         self.jumps.push(Fixup { field: self.position() - 4, end: self.position(), target: label });
+    }
+
+    /// A call whose distance the loader fills in.
+    pub fn call(&mut self) {
+        self.bytes.extend([0xe8, 0, 0, 0, 0]);
+    }
+
+    /// `rep stosq`, which fills `rcx` words from `rdi` on with `rax`.
+    pub fn fill(&mut self) {
+        self.bytes.extend([0xf3, 0x48, 0xab]);
     }
 
     pub fn align(&mut self, alignment: u32) {

@@ -50,6 +50,12 @@ pub fn nth_after(code: Code, steps: u8) -> Code {
 macro_rules! forms {
     ($($name:ident: $sizing:ident $short:ident $evex:ident;)*) => {
         $(pub const $name: Form = Form { short: Code::$short, evex: Code::$evex, sizing: Sizing::$sizing };)*
+
+        /// The form of an instruction, by its mnemonic.
+        pub fn named(mnemonic: &str) -> Option<Form> {
+            static ALL: &[(&str, Form)] = &[$((stringify!($name), $name)),*];
+            ALL.iter().find(|form| form.0.eq_ignore_ascii_case(mnemonic)).map(|form| form.1)
+        }
     };
 }
 
@@ -157,6 +163,21 @@ forms! {
     VPMULLQ: Packed INVALID EVEX_Vpmullq_xmm_k1z_xmm_xmmm128b64;
     VPMULUDQ: Packed VEX_Vpmuludq_xmm_xmm_xmmm128 EVEX_Vpmuludq_xmm_k1z_xmm_xmmm128b64;
     VPMULDQ: Packed VEX_Vpmuldq_xmm_xmm_xmmm128 EVEX_Vpmuldq_xmm_k1z_xmm_xmmm128b64;
+    VPADDSB: Packed VEX_Vpaddsb_xmm_xmm_xmmm128 EVEX_Vpaddsb_xmm_k1z_xmm_xmmm128;
+    VPADDSW: Packed VEX_Vpaddsw_xmm_xmm_xmmm128 EVEX_Vpaddsw_xmm_k1z_xmm_xmmm128;
+    VPSUBSB: Packed VEX_Vpsubsb_xmm_xmm_xmmm128 EVEX_Vpsubsb_xmm_k1z_xmm_xmmm128;
+    VPSUBSW: Packed VEX_Vpsubsw_xmm_xmm_xmmm128 EVEX_Vpsubsw_xmm_k1z_xmm_xmmm128;
+    VPADDUSB: Packed VEX_Vpaddusb_xmm_xmm_xmmm128 EVEX_Vpaddusb_xmm_k1z_xmm_xmmm128;
+    VPADDUSW: Packed VEX_Vpaddusw_xmm_xmm_xmmm128 EVEX_Vpaddusw_xmm_k1z_xmm_xmmm128;
+    VPSUBUSB: Packed VEX_Vpsubusb_xmm_xmm_xmmm128 EVEX_Vpsubusb_xmm_k1z_xmm_xmmm128;
+    VPSUBUSW: Packed VEX_Vpsubusw_xmm_xmm_xmmm128 EVEX_Vpsubusw_xmm_k1z_xmm_xmmm128;
+    VPAVGB: Packed VEX_Vpavgb_xmm_xmm_xmmm128 EVEX_Vpavgb_xmm_k1z_xmm_xmmm128;
+    VPAVGW: Packed VEX_Vpavgw_xmm_xmm_xmmm128 EVEX_Vpavgw_xmm_k1z_xmm_xmmm128;
+    VPMULHW: Packed VEX_Vpmulhw_xmm_xmm_xmmm128 EVEX_Vpmulhw_xmm_k1z_xmm_xmmm128;
+    VPMULHUW: Packed VEX_Vpmulhuw_xmm_xmm_xmmm128 EVEX_Vpmulhuw_xmm_k1z_xmm_xmmm128;
+    VPMULHRSW: Packed VEX_Vpmulhrsw_xmm_xmm_xmmm128 EVEX_Vpmulhrsw_xmm_k1z_xmm_xmmm128;
+    VPMADDWD: Packed VEX_Vpmaddwd_xmm_xmm_xmmm128 EVEX_Vpmaddwd_xmm_k1z_xmm_xmmm128;
+    VPTERNLOGD: Packed INVALID EVEX_Vpternlogd_xmm_k1z_xmm_xmmm128b32_imm8;
     VPAND: Packed VEX_Vpand_xmm_xmm_xmmm128 EVEX_Vpandd_xmm_k1z_xmm_xmmm128b32;
     VPOR: Packed VEX_Vpor_xmm_xmm_xmmm128 EVEX_Vpord_xmm_k1z_xmm_xmmm128b32;
     VPXOR: Packed VEX_Vpxor_xmm_xmm_xmmm128 EVEX_Vpxord_xmm_k1z_xmm_xmmm128b32;
@@ -242,11 +263,16 @@ forms! {
     VPBLENDMW: Packed INVALID EVEX_Vpblendmw_xmm_k1z_xmm_xmmm128;
     VPMOVMSKB_XMM: Fixed VEX_Vpmovmskb_r32_xmm INVALID;
     VPMOVMSKB_YMM: Fixed VEX_Vpmovmskb_r32_ymm INVALID;
+    VMOVMSKPS_XMM: Fixed VEX_Vmovmskps_r32_xmm INVALID;
+    VMOVMSKPS_YMM: Fixed VEX_Vmovmskps_r32_ymm INVALID;
+    VMOVMSKPD_XMM: Fixed VEX_Vmovmskpd_r32_xmm INVALID;
+    VMOVMSKPD_YMM: Fixed VEX_Vmovmskpd_r32_ymm INVALID;
     VPMOVM2B: Packed INVALID EVEX_Vpmovm2b_xmm_kr;
     VPMOVB2M: Packed INVALID EVEX_Vpmovb2m_kr_xmm;
     KANDQ: Fixed VEX_Kandq_kr_kr_kr INVALID;
     KORQ: Fixed VEX_Korq_kr_kr_kr INVALID;
     KXORQ: Fixed VEX_Kxorq_kr_kr_kr INVALID;
+    KXNORQ: Fixed VEX_Kxnorq_kr_kr_kr INVALID;
     KNOTQ: Fixed VEX_Knotq_kr_kr INVALID;
     KSHIFTRQ: Fixed VEX_Kshiftrq_kr_kr_imm8 INVALID;
     KSHIFTLQ: Fixed VEX_Kshiftlq_kr_kr_imm8 INVALID;
@@ -306,6 +332,14 @@ forms! {
     VGATHERDPD: Packed VEX_Vgatherdpd_xmm_vm32x_xmm EVEX_Vgatherdpd_xmm_k1_vm32x;
     VGATHERQPS: Packed VEX_Vgatherqps_xmm_vm64x_xmm EVEX_Vgatherqps_xmm_k1_vm64x;
     VGATHERQPD: Packed VEX_Vgatherqpd_xmm_vm64x_xmm EVEX_Vgatherqpd_xmm_k1_vm64x;
+    VSCATTERDPS: Packed INVALID EVEX_Vscatterdps_vm32x_k1_xmm;
+    VSCATTERDPD: Packed INVALID EVEX_Vscatterdpd_vm32x_k1_xmm;
+    VSCATTERQPS: Packed INVALID EVEX_Vscatterqps_vm64x_k1_xmm;
+    VSCATTERQPD: Packed INVALID EVEX_Vscatterqpd_vm64x_k1_xmm;
+    VCOMPRESSPS: Packed INVALID EVEX_Vcompressps_xmmm128_k1z_xmm;
+    VCOMPRESSPD: Packed INVALID EVEX_Vcompresspd_xmmm128_k1z_xmm;
+    VEXPANDPS: Packed INVALID EVEX_Vexpandps_xmm_k1z_xmmm128;
+    VEXPANDPD: Packed INVALID EVEX_Vexpandpd_xmm_k1z_xmmm128;
     VMOVSS: Fixed VEX_Vmovss_xmm_m32 EVEX_Vmovss_xmm_k1z_m32;
     VMOVSS_STORE: Fixed VEX_Vmovss_m32_xmm EVEX_Vmovss_m32_k1_xmm;
     VMOVSD: Fixed VEX_Vmovsd_xmm_m64 EVEX_Vmovsd_xmm_k1z_m64;
@@ -313,6 +347,12 @@ forms! {
     // General registers.
     MOV: Integer Mov_r32_rm32 INVALID;
     LEA: Integer Lea_r32_m INVALID;
+    ADD_IMM: Integer Add_rm32_imm32 INVALID;
+    DEC_QWORD: Fixed Dec_rm64 INVALID;
+    CMP_BYTE: Fixed Cmp_rm8_imm8 INVALID;
+    ANDN: Integer VEX_Andn_r32_r32_rm32 INVALID;
+    PDEP: Integer VEX_Pdep_r32_r32_rm32 INVALID;
+    PEXT: Integer VEX_Pext_r32_r32_rm32 INVALID;
     SUB: Integer Sub_r32_rm32 INVALID;
     SUB_IMM: Integer Sub_rm32_imm32 INVALID;
     AND: Integer And_r32_rm32 INVALID;

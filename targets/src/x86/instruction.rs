@@ -19,8 +19,18 @@ impl Reg {
     }
 }
 
+/// A part of the frame, whose place is known only after allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Anchor {
+    /// The values that calls pass on the stack.
+    Outgoing,
+    Locals,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
+    /// Stands in for the base.
+    pub anchor: Option<Anchor>,
     pub base: Option<Value>,
     pub index: Option<Reg>,
     pub scale: u8,
@@ -29,7 +39,11 @@ pub struct Address {
 
 impl Address {
     pub fn at(base: Reg, offset: i32) -> Address {
-        Address { base: Some(base.value), index: None, scale: 1, offset }
+        Address { anchor: None, base: Some(base.value), index: None, scale: 1, offset }
+    }
+
+    pub fn from(anchor: Anchor, offset: i32) -> Address {
+        Address { anchor: Some(anchor), base: None, index: None, scale: 1, offset }
     }
 
     pub fn indexed(self, index: Reg, scale: u8) -> Address {
@@ -80,6 +94,37 @@ pub enum Opcode {
     Copy,
     /// `c + a * b` for the arguments `c`, `a`, `b`, by the 132, 213 or 231 form that overwrites one of them.
     Fma([Form; 3]),
+    /// One of the machine's calls, which has the operands.
+    Call(u32),
+    /// The word of the context that this site names.
+    Linked(u32),
+    /// The address of the values that the caller has on its stack.
+    Incoming,
+    /// Reports the arguments as the fault of this site, if the condition holds.
+    Trap(u32, Condition),
+    /// Burns a unit of the host's fuel at this site.
+    Poll(u32),
+    /// `rep stosq`.
+    Fill,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Callee {
+    /// The function that this site names.
+    Function(u32),
+    /// The service that this site names.
+    Runtime(u32),
+    /// The C function whose address is in `r11`.
+    C,
+    /// None: this is a return.
+    Caller,
+}
+
+/// The values of a call that are in registers, each with its unit.
+pub struct Call {
+    pub callee: Callee,
+    pub uses: Vec<(Reg, u8)>,
+    pub results: Vec<(Reg, u8)>,
 }
 
 /// What limits moving or dropping an instruction.
@@ -109,7 +154,7 @@ impl Operation {
         args[..given.len()].copy_from_slice(given);
         let sizing = match opcode {
             Opcode::Form(form) | Opcode::Fma([form, ..]) => form.sizing,
-            Opcode::Copy => Sizing::Fixed,
+            _ => Sizing::Fixed,
         };
         let result = if let Output::Named(view) = output { Some(view) } else { None };
         let mut views = result.into_iter().chain(given.iter().filter_map(|arg| match *arg {
@@ -166,13 +211,14 @@ pub struct Inst {
 }
 
 /// A condition on the flags, by its number in the encoding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Condition(pub u8);
 
 impl Condition {
     pub const BELOW: Condition = Condition(2);
     pub const EQUAL: Condition = Condition(4);
     pub const ABOVE: Condition = Condition(7);
+    pub const SIGN: Condition = Condition(8);
     pub const PARITY: Condition = Condition(10);
     pub const LESS: Condition = Condition(12);
     pub const GREATER: Condition = Condition(15);

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use iced_x86::{Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, OpKind};
+use iced_x86::{Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, Mnemonic, OpKind};
 use weir_dialects::Loc;
 
 use super::Compiled;
+use crate::bytecode::Link;
 
 impl Compiled {
     /// The code in Intel's syntax, with labels named by their offsets, and then the constant pool.
@@ -15,7 +16,7 @@ impl Compiled {
     pub fn listing(&self, describe: &dyn Fn(Loc) -> Option<String>) -> String {
         let (code, _) = self.code.split_at(self.instruction_bytes as usize);
         let instructions: Vec<Instruction> = Decoder::with_ip(64, code, 0, DecoderOptions::NONE).into_iter().collect();
-        let is_jump = |instruction: &&Instruction| instruction.op0_kind() == OpKind::NearBranch64;
+        let is_jump = |instruction: &&Instruction| instruction.op0_kind() == OpKind::NearBranch64 && instruction.mnemonic() != Mnemonic::Call;
         let targets: BTreeSet<u64> = instructions.iter().filter(is_jump).map(Instruction::near_branch64).collect();
         let pooled = instructions.iter().filter(|instruction| instruction.is_ip_rel_memory_operand());
         let entries: BTreeSet<usize> = pooled.map(|instruction| instruction.ip_rel_memory_address() as usize).collect();
@@ -31,6 +32,7 @@ impl Compiled {
 
         let (mut text, mut comment) = (String::new(), None);
         let mut locations = self.locations.iter().peekable();
+        let mut sites = self.sites.iter().peekable();
         for instruction in &instructions {
             if targets.contains(&instruction.ip()) {
                 _ = writeln!(text, "{:#x}:", instruction.ip());
@@ -42,6 +44,12 @@ impl Compiled {
             }
             text.push_str("    ");
             formatter.format(instruction, &mut text);
+            if let Some(site) = sites.next_if(|site| u64::from(site.offset) < instruction.next_ip()) {
+                _ = match &site.link {
+                    Some(Link::Function(name) | Link::Global(name)) => write!(text, "  ; @{name}"),
+                    _ => write!(text, "  ; {:?}", site.kind),
+                };
+            }
             text.push('\n');
         }
         let ends = entries.iter().copied().skip(1).chain([self.code.len()]);

@@ -7,11 +7,19 @@ use bumpalo::Bump;
 use bumpalo::collections::Vec as BumpVec;
 use rustc_hash::FxHashMap;
 use weir_dialects::Loc;
+use weir_format::SiteKind;
 use weir_regalloc::{self as regalloc, Constraint, Operand, Value};
 
 use super::forms::Form;
-use super::instruction::{Arg, Condition, Effect, Inst, Opcode, Operation, Output, Reg};
-use super::registers::View;
+use super::frame::Needs;
+use super::instruction::{Arg, Call, Callee, Condition, Effect, Inst, Opcode, Operation, Output, Reg};
+use super::registers::{FIRST_CALLEE_SAVED, GENERAL, MASK, VECTOR, View};
+use super::{Role, Site};
+use crate::bytecode::{self, Link};
+
+/// The sites that every host function has.
+pub const OVERFLOW: u32 = 0;
+pub const ENTRY_FUEL: u32 = 1;
 
 /// The bytes of a constant of any class, with zeros past its end.
 pub type Constant = [u8; 64];
@@ -25,6 +33,8 @@ pub struct Block<'a> {
     pub edges: BumpVec<'a, (u32, &'a [Value])>,
     /// The innermost loop around it.
     pub inside: Option<Loop>,
+    /// Whether some block jumps back to it.
+    pub repeats: bool,
 }
 
 /// A loop, as the blocks before and at its start.
@@ -42,6 +52,12 @@ struct ValueInfo<'a> {
 
 pub struct Machine<'a> {
     pub bump: &'a Bump,
+    pub role: Role,
+    pub needs: Needs,
+    pub calls: Vec<Call>,
+    /// Without their offsets.
+    pub sites: Vec<Site>,
+    pub steps: bytecode::Emitter,
     /// In layout order, in which dominators come first.
     pub blocks: BumpVec<'a, Block<'a>>,
     pub current: u32,
@@ -56,9 +72,15 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(bump: &'a Bump, expected_values: usize) -> Machine<'a> {
+    pub fn new(bump: &'a Bump, role: Role, expected_values: usize) -> Machine<'a> {
+        let site = |kind| Site { offset: 0, kind, link: None, number: 0, loc: Loc(0) };
         Machine {
             bump,
+            role,
+            needs: Needs::default(),
+            calls: Vec::new(),
+            sites: if role == Role::Function { [SiteKind::Overflow, SiteKind::EntryFuel].map(site).into() } else { Vec::new() },
+            steps: bytecode::Emitter::default(),
             blocks: BumpVec::new_in(bump),
             current: 0,
             loc: Loc(0),
@@ -75,9 +97,9 @@ impl<'a> Machine<'a> {
         Reg { value: self.function.value(view.class()), view }
     }
 
-    /// An argument that arrives in a general register.
-    pub fn argument(&mut self, unit: u8) -> Reg {
-        let reg = self.new_value(View::Qword, 0);
+    /// An argument that arrives in a register.
+    pub fn argument(&mut self, view: View, unit: u8) -> Reg {
+        let reg = self.new_value(view, 0);
         self.arguments.push(Operand { value: reg.value, constraint: Constraint::DefFixed(unit) });
         reg
     }
@@ -122,14 +144,21 @@ impl<'a> Machine<'a> {
     }
 
     /// Adds an instruction that has a result.
-    pub fn define(&mut self, operation: Operation, mut effect: Effect) -> Reg {
+    pub fn define(&mut self, operation: Operation, effect: Effect) -> Reg {
+        let is_lea = operation.opcode == Opcode::Form(super::forms::LEA);
+        let reads = !is_lea && operation.args.iter().any(|arg| matches!(arg, Arg::Mem(_)));
+        self.place(operation, if reads { Effect::Pinned } else { effect })
+    }
+
+    /// Adds a read of memory that does not change, which is as good as pure.
+    pub fn steady(&mut self, form: Form, view: View, args: &[Arg]) -> Reg {
+        self.place(Operation::new(Opcode::Form(form), Output::Named(view), args), Effect::Pure)
+    }
+
+    fn place(&mut self, operation: Operation, effect: Effect) -> Reg {
         let (Output::Named(view) | Output::Implicit(view, _)) = operation.output else {
             unreachable!("an instruction with a result")
         };
-        let is_lea = operation.opcode == Opcode::Form(super::forms::LEA);
-        if !is_lea && operation.args.iter().any(|arg| matches!(arg, Arg::Mem(_))) {
-            effect = Effect::Pinned;
-        }
         let mut block = self.current;
         if effect == Effect::Pure {
             let mut latest = 0;
@@ -172,9 +201,26 @@ impl<'a> Machine<'a> {
         self.blocks[self.current as usize].insts.push(inst);
     }
 
+    /// Adds an instruction that has no result and is always kept.
+    pub fn effect(&mut self, opcode: Opcode, args: &[Arg]) {
+        let operation = Operation::new(opcode, Output::None, args);
+        self.push(Inst { operation, result: None, effect: Effect::Writes, loc: self.loc });
+    }
+
+    pub fn call(&mut self, call: Call) {
+        self.effect(Opcode::Call(self.calls.len() as u32), &[]);
+        self.calls.push(call);
+    }
+
+    pub fn site(&mut self, kind: SiteKind, link: Option<Link>, number: u32) -> u32 {
+        self.sites.push(Site { offset: 0, kind, link, number, loc: self.loc });
+        self.sites.len() as u32 - 1
+    }
+
     /// Drops what nothing needs, and describes the rest to the allocator.
     pub fn finish(&mut self) {
         let needed = self.bump.alloc_slice_fill_copy(self.values.len(), false);
+        self.calls.iter().flat_map(|call| &call.uses).for_each(|used| needed[used.0.value.index()] = true);
         for block in self.blocks.iter_mut().rev() {
             block.insts.extend(block.branch.map(|(test, _)| Inst { effect: Effect::Writes, ..test }));
             block.edges.iter().flat_map(|edge| edge.1).for_each(|arg| needed[arg.index()] = true);
@@ -200,6 +246,10 @@ impl<'a> Machine<'a> {
                 self.function.inst(self.arguments.iter().copied());
             }
             for inst in &block.insts {
+                if let Opcode::Call(call) = inst.operation.opcode {
+                    describe_call(&mut self.function, &self.calls[call as usize]);
+                    continue;
+                }
                 operands
                     .extend(inst.result.map(|value| Operand { value, constraint: inst.operation.result_constraint() }));
                 inst.operation.uses(|operand| operands.push(operand));
@@ -208,6 +258,17 @@ impl<'a> Machine<'a> {
             for &(target, args) in &block.edges {
                 self.function.edge(regalloc::Block(target), args.iter().copied());
             }
+        }
+    }
+}
+
+fn describe_call(function: &mut regalloc::Function, Call { callee, uses, results }: &Call) {
+    let results = results.iter().map(|&(reg, unit)| Operand { value: reg.value, constraint: Constraint::DefFixed(unit) });
+    let uses = uses.iter().map(|&(reg, unit)| Operand { value: reg.value, constraint: Constraint::UseFixed(unit) });
+    function.inst(results.chain(uses));
+    if *callee != Callee::Caller {
+        for (bank, units) in [(GENERAL, (1 << FIRST_CALLEE_SAVED) - 1), (VECTOR, u64::MAX), (MASK, u64::MAX)] {
+            function.clobber(bank, units);
         }
     }
 }

@@ -4,6 +4,8 @@ use iced_x86::Register;
 use weir_format::CpuLevel;
 use weir_regalloc::{Bank, BankId, Class, ClassId, RegisterFile};
 
+use super::Role;
+
 pub const GENERAL: BankId = 0;
 pub const VECTOR: BankId = 1;
 pub const MASK: BankId = 2;
@@ -20,7 +22,15 @@ pub const RCX: u8 = 1;
 pub const RDX: u8 = 2;
 pub const RSI: u8 = 3;
 pub const RDI: u8 = 4;
+pub const R11: u8 = 8;
+/// `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`.
+pub const ARGUMENT_UNITS: &[u8] = &[RDI, RSI, RDX, RCX, 5, 6];
 pub const FIRST_CALLEE_SAVED: u32 = 9;
+
+/// Host code keeps the last three general units for these.
+pub const DEPTH: Register = Register::R13;
+pub const FUEL: Register = Register::R14;
+pub const CONTEXT: Register = Register::R15;
 
 /// A way to name a register: its kind, and how much of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -90,12 +100,13 @@ impl View {
     }
 }
 
-pub fn file(level: CpuLevel) -> RegisterFile {
+pub fn file(role: Role, level: CpuLevel) -> RegisterFile {
+    let general = GENERAL_NUMBERS.len() as u8 - if role == Role::Kernel { 0 } else { 3 };
     let vectors = if level == CpuLevel::X86_64V4 { 32 } else { 16 };
     let registers = CLASSES.map(|view| Class::registers(view.bank(), CLASSES.len() as ClassId + view.class()));
     let slots = CLASSES.map(|view| Class::slots(STACK, (view.bytes() / SLOT_BYTES) as u8));
     RegisterFile {
-        banks: vec![Bank::Finite(GENERAL_NUMBERS.len() as u8), Bank::Finite(vectors), Bank::Finite(7), Bank::Alias],
+        banks: vec![Bank::Finite(general), Bank::Finite(vectors), Bank::Finite(7), Bank::Alias],
         classes: [registers, slots].concat(),
     }
 }

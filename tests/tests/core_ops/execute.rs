@@ -1,7 +1,7 @@
 //! Takes a legalized kernel the rest of the way: into a module with a function that dispatches it, and through a call.
 
 use weir_dialects::{Attr, DYNAMIC, Element, Function, Key, Signature, Type, parse::parse_module};
-use weir_format::{Extensions, NativeCode};
+use weir_format::Extensions;
 use weir_passes::legalize::{Support, legalize};
 use weir_passes::vm::{self, Banks};
 use weir_runtime::{Context, Module, Value};
@@ -43,8 +43,7 @@ pub fn execute(target: Target, legal: &Function, buffers: &mut [Vec<u8>]) {
         Target::Vm(extensions) => (KernelCode::Bytecode(to_bytecode(legal, extensions)), extensions),
         Target::X86(level) => {
             let compiled = x86::compile(legal, level).unwrap_or_else(|error| panic!("{error:?}\n{legal}"));
-            let x86::Compiled { code, scratch_bytes, spills, .. } = compiled;
-            (KernelCode::Native(NativeCode { level, scratch_bytes, spills, code: code.into() }), Extensions::ALL)
+            (KernelCode::Native(compiled), Extensions::ALL)
         }
     };
     let host = to_bytecode(&legalize(&dispatcher(buffers.len()), &Support::vm(extensions)).unwrap(), extensions);

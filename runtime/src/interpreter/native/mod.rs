@@ -128,13 +128,13 @@ impl Machine {
         let mut record = SmallVec::<[u64; 16]>::from_elem(0, bytes[0].max(bytes[1]) / 8);
         let lent = self.export(&layout.parameters, &prototype.parameters, sides[0], &mut record);
 
+        // The interpreter has counted this call, and the code will count it again.
+        let depth = (self.call_limit.addr() - self.calls.addr()) / size_of::<usize>();
+        context.replace(DEPTH, depth + 1);
+        context.replace(FUEL, (self.state.fuel + 1) as usize);
         let mut activation = Activation { machine: self, failure: None };
         let outer = context.replace(ACTIVATION, (&raw mut activation).expose_provenance());
         if lent.is_ok() {
-            // The interpreter has counted this call, and the code will count it again.
-            // SAFETY: both pointers are into the stack of calls, the top no higher than the limit.
-            context.replace(DEPTH, unsafe { self.call_limit.offset_from_unsigned(self.calls) } + 1);
-            context.replace(FUEL, (self.state.fuel + 1) as usize);
             let stack = if outer == 0 { top } else { std::ptr::null_mut() };
             // SAFETY: the code is trusted and suits this processor, and the record has the fields that it takes.
             unsafe { switch::enter(context, code.entry, record.as_mut_ptr(), stack) };

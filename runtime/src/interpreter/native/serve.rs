@@ -8,6 +8,7 @@ use crate::interpreter::machine::{bad_index, division_error, stack_overflow};
 use crate::interpreter::memory::scaled;
 use crate::interpreter::program::with_backtrace;
 use crate::interpreter::{Environment, Frame, Machine};
+use crate::memory::out_of_bounds;
 use crate::{Error, ErrorKind, Result};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -23,21 +24,24 @@ pub(in crate::interpreter) struct Step {
     pub routines: Range<usize>,
 }
 
-/// The error of a fault. `refusal` explains an access, given the buffer's word, an offset and a size.
-pub(crate) fn fault(
-    image: &Image,
-    site: &Site,
-    [first, second, third]: [u64; FAULT_WORDS],
-    refusal: impl FnOnce(u64, u64, u64) -> Error,
-) -> Error {
+/// The error of a fault.
+///
+/// # Safety
+/// The words must be those that code gave at `site`, and a reference among them must be alive.
+pub(crate) unsafe fn fault(image: &Image, site: &Site, [first, second, third]: [u64; FAULT_WORDS]) -> Error {
     let message = image.strings.get(site.item as usize).map_or("", String::as_str);
     match site.kind {
         SiteKind::Assertion => Error::new(ErrorKind::Assertion, message),
         SiteKind::Index => bad_index(first, second),
         SiteKind::DivisionByZero => division_error(Exit::DivisionByZero),
         SiteKind::DivisionOverflow => division_error(Exit::DivisionOverflow),
-        SiteKind::Access => {
-            let error = refusal(first, scaled(second, site.stride as usize), third.saturating_mul(site.stride.into()));
+        SiteKind::Access | SiteKind::ObjectAccess => {
+            let (offset, bytes) = (scaled(second, site.stride as usize), third.saturating_mul(site.stride.into()));
+            let error = match site.kind {
+                SiteKind::Access => out_of_bounds(first, offset, bytes),
+                // SAFETY: the caller vouches for the reference.
+                _ => unsafe { shared(first as usize) }.map_or_else(Machine::null_reference, |it| it.refusal(offset, bytes)),
+            };
             if message.is_empty() { error } else { error.within(message) }
         }
         _ => unknown_site(),
@@ -108,10 +112,7 @@ pub(super) unsafe extern "C" fn paused(context: Context, stack: *mut usize) -> b
             }
             SiteKind::Overflow => Err(stack_overflow()),
             // SAFETY: a fault's words are just above the return address, and its buffer is alive.
-            _ => Err(fault(&contents.image, site, unsafe { stack.add(1).cast::<[u64; 3]>().read() }, |buffer, offset, bytes| {
-                // SAFETY: as above.
-                unsafe { shared(buffer as usize) }.map_or_else(Machine::null_reference, |it| it.refusal(offset, bytes))
-            })),
+            _ => Err(unsafe { fault(&contents.image, site, stack.add(1).cast::<[u64; FAULT_WORDS]>().read()) }),
         }
     };
     // SAFETY: the caller vouches for both.

@@ -134,6 +134,16 @@ impl Selector<'_> {
         })
     }
 
+    /// An instruction that the legalizer has chosen by name.
+    pub(super) fn instruction(&mut self, op: &Op) -> Option<Reg> {
+        let (form, ty) = (self.available(named(op.attrs.text(Key::Name)?)?)?, self.ty(op.result()));
+        let (last, others) = op.operands.split_last().filter(|_| form.sizing == Sizing::Packed && op.operands.len() < 3)?;
+        let mut args: Vec<Arg> = others.iter().map(|&operand| self.get(operand).into()).collect();
+        let last = self.get(*last);
+        args.push(self.whole(last));
+        Some(self.m.op(form, self.view(ty), &args))
+    }
+
     fn unary_float(&mut self, row: FloatRow, ty: Type, a: Reg, mode: Arg) -> Reg {
         match ty.is_scalar() {
             true => self.m.op(pick(row, ty), a.view, &[a.into(), a.into(), mode]),

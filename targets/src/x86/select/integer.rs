@@ -56,7 +56,7 @@ impl Selector<'_> {
     pub(super) fn multiply(&mut self, a: Reg, b: Reg) -> Reg {
         let (a, b) = self.commuted(a, b);
         let scaled =
-            |base, scale: i32| Address { base, index: Some(a.view(View::Qword)), scale: scale as u8, offset: 0 };
+            |base, scale: i32| Address { anchor: None, base, index: Some(a.view(View::Qword)), scale: scale as u8, offset: 0 };
         match self.immediate(b) {
             Some(factor @ (2 | 3 | 5 | 9)) => self.m.op(LEA, a.view, &[Arg::Mem(scaled(Some(a.value), factor - 1))]),
             Some(factor @ (4 | 8)) => self.m.op(LEA, a.view, &[Arg::Mem(scaled(None, factor))]),
@@ -119,6 +119,7 @@ impl Selector<'_> {
     /// As [`Selector::test`], if `op` is a comparison that one condition expresses.
     fn compare(&mut self, op: &Op) -> Option<(Inst, Condition)> {
         let (form, condition, is_swapped) = match op.kind {
+            OpKind::Reduction => return self.mask_reduction(op),
             OpKind::CmpI => {
                 use IntPredicate::*;
                 // Only the second operand can be an immediate.

@@ -9,7 +9,7 @@ use weir_dialects::{CombiningKind, IntPredicate, Key, Op, OpKind, Type, Value};
 
 use super::{Selector, by_width, is_mask, lane_bytes};
 use crate::x86::forms::*;
-use crate::x86::instruction::{Arg, Condition, Effect, Reg};
+use crate::x86::instruction::{Arg, Condition, Effect, Inst, Reg};
 use crate::x86::registers::View;
 
 #[derive(Default)]
@@ -208,32 +208,42 @@ impl Selector<'_> {
         self.m.op(VPMOVB2M, View::Mask, &[picked.into()])
     }
 
-    /// A mask in a general register, and how many bits there stand for each lane.
-    pub(super) fn mask_bits(&mut self, value: Value) -> (Reg, u32) {
+    /// A bit for each lane of a mask in a general register, with zeros above them.
+    pub(super) fn mask_bits(&mut self, value: Value) -> Reg {
         let lanes = self.ty(value).lanes();
         let width = self.masks.widths.get(&value).copied().unwrap_or(1);
         let mask = self.mask(value, lanes, width);
-        match self.has_avx512 {
-            true => (self.m.op(KMOVQ_OUT, View::Qword, &[mask.into()]), 1),
+        let (bits, found) = match self.has_avx512 {
+            true => (self.m.op(KMOVQ_OUT, View::Qword, &[mask.into()]), 64),
             false => {
-                let form = if mask.view == View::Xmm { VPMOVMSKB_XMM } else { VPMOVMSKB_YMM };
-                (self.m.op(form, View::Dword, &[mask.into()]).view(View::Qword), width)
+                let bytes = [VPMOVMSKB_XMM, VPMOVMSKB_YMM];
+                let forms = by_width([bytes, bytes, [VMOVMSKPS_XMM, VMOVMSKPS_YMM], [VMOVMSKPD_XMM, VMOVMSKPD_YMM]], width);
+                let bits = self.m.op(forms[usize::from(mask.view == View::Ymm)], View::Dword, &[mask.into()]);
+                (bits.view(View::Qword), mask.view.bytes() / width)
             }
+        };
+        if width == 2 && !self.has_avx512 {
+            let first_bytes = self.m.integer(View::Qword, low_bits(2 * lanes) / 3);
+            return self.m.op(PEXT, View::Qword, &[bits.into(), Arg::Any(first_bytes)]);
+        }
+        match lanes {
+            _ if lanes == found => bits,
+            32 => self.m.op(MOV, View::Dword, &[bits.view(View::Dword).into()]).view(View::Qword),
+            _ => self.m.op(AND_IMM, View::Qword, &[Arg::Tied(bits), Arg::Imm32(low_bits(lanes) as i32)]),
         }
     }
 
-    /// Whether any lane of a mask is set, or all are.
-    pub(super) fn mask_reduction(&mut self, op: &Op) -> Option<Reg> {
+    /// A test of whether any lane of a mask is set, or all are.
+    pub(super) fn mask_reduction(&mut self, op: &Op) -> Option<(Inst, Condition)> {
         let (ty, kind) = (self.ty(op.operands[0]), op.attrs.keyword::<CombiningKind>(Key::Kind));
         (is_mask(ty) && op.operands.len() == 1 && matches!(kind, CombiningKind::Or | CombiningKind::And))
             .then_some(())?;
-        let (mut bits, stride) = self.mask_bits(op.operands[0]);
-        if kind == CombiningKind::And {
-            bits = self.m.op(XOR_IMM, View::Qword, &[Arg::Tied(bits), Arg::Imm32(-1)]);
+        let bits = self.mask_bits(op.operands[0]);
+        if kind == CombiningKind::Or {
+            return Some((self.m.statement(TEST, &[bits.into(), bits.into()], Effect::Test), !Condition::EQUAL));
         }
-        let inside = self.m.integer(View::Qword, low_bits(ty.lanes() * stride));
-        let test = self.m.statement(TEST, &[Arg::Any(inside), bits.into()], Effect::Test);
-        Some(self.set_if((test, if kind == CombiningKind::And { Condition::EQUAL } else { !Condition::EQUAL })))
+        let all = self.m.integer(View::Qword, low_bits(ty.lanes()));
+        Some((self.m.statement(CMP, &[bits.into(), Arg::Any(all)], Effect::Test), Condition::EQUAL))
     }
 
     /// A select between values in vector registers.

@@ -2,17 +2,23 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use weir_dialects::{Diagnostic, Element, Loc, Op, OpKind, Result, Type, Value};
+use weir_dialects::{Diagnostic, Key, Loc, Op, OpKind, Result, Type, Value};
 
-use super::{Loaded, Selector, by_width, is_general, is_mask, lane_bytes, total_bytes};
+use weir_format::object;
+
+use super::{Loaded, Selector, by_width, is_general, is_mask, is_reference, lane_bytes, total_bytes};
+use crate::x86::Role;
 use crate::x86::forms::*;
-use crate::x86::instruction::{Address, Arg, Effect, Reg};
-use crate::x86::registers::{RCX, RDI, RDX, RSI, View};
+use crate::x86::instruction::{Address, Anchor, Arg, Effect, Opcode, Reg};
+use crate::x86::registers::{RAX, RCX, RDI, RDX, RSI, View};
 
 pub const MASKED_MOVE: [Form; 4] = [VMOVDQU8, VMOVDQU16, VMOVDQU32, VMOVDQU64];
-const MASKED_STORE: [Form; 4] = [VMOVDQU8_STORE, VMOVDQU16_STORE, VMOVDQU32_STORE, VMOVDQU64_STORE];
+pub const MASKED_STORE: [Form; 4] = [VMOVDQU8_STORE, VMOVDQU16_STORE, VMOVDQU32_STORE, VMOVDQU64_STORE];
 
 const SCRATCH_ALIGNMENT: u32 = 64;
+
+/// The most stores that clear a local, where a string instruction would be slow to start.
+const MOST_CLEARING_STORES: u32 = 16;
 
 /// How many terms of an index are looked at, which keeps long chains linear.
 const MOST_TERMS: usize = 8;
@@ -20,7 +26,9 @@ const MOST_TERMS: usize = 8;
 #[derive(Default)]
 pub struct Memory {
     pub scratch_bytes: u32,
-    scratch: Option<Reg>,
+    pub scratch: Option<Reg>,
+    /// The bytes in the widest vector that is read from or written to each memref.
+    pub widths: FxHashMap<Value, u32>,
     /// Where each alloca is.
     allocas: FxHashMap<Value, Address>,
     /// Where the length of each binding is.
@@ -46,7 +54,7 @@ impl Selector<'_> {
         {
             return Err(Diagnostic::new(Loc(0), "a kernel takes two indices, then scalars and memrefs of rank 1"));
         }
-        let [table, part, parts, scratch] = [RDI, RSI, RDX, RCX].map(|unit| self.m.argument(unit));
+        let [table, part, parts, scratch] = [RDI, RSI, RDX, RCX].map(|unit| self.m.argument(View::Qword, unit));
         self.memory.scratch = Some(scratch);
         self.set(args[0], part);
         self.set(args[1], parts);
@@ -70,10 +78,39 @@ impl Selector<'_> {
     pub(super) fn alloca(&mut self, op: &Op) -> Option<()> {
         let ty = self.ty(op.result());
         let bytes = u32::try_from(ty.count().filter(|_| ty.rank() <= 1)?.checked_mul(lane_bytes(ty).into())?).ok()?;
+        if self.m.role != Role::Kernel {
+            return self.local(op.result(), bytes);
+        }
         let start = self.memory.scratch_bytes;
         let end = start.checked_add(bytes)?.checked_next_multiple_of(SCRATCH_ALIGNMENT)?;
         self.memory.scratch_bytes = i32::try_from(end).ok()? as u32;
         self.memory.allocas.insert(op.result(), Address::at(self.memory.scratch?, start as i32));
+        Some(())
+    }
+
+    /// An alloca of host code is on the stack, and starts as zeros.
+    fn local(&mut self, alloca: Value, bytes: u32) -> Option<()> {
+        let view = View::vector(self.memory.widths.get(&alloca).copied().unwrap_or(0));
+        let stores = bytes.div_ceil(view.bytes());
+        let start = self.m.needs.local(stores * view.bytes(), view.bytes())?;
+        let address = |offset: u32| Address::from(Anchor::Locals, (start + offset) as i32);
+        self.memory.allocas.insert(alloca, address(0));
+        self.loaded.clear();
+        match self.m.role {
+            Role::Border => {}
+            _ if stores <= MOST_CLEARING_STORES => {
+                let zeros = self.m.constant(view, [0; 64]);
+                for store in 0..stores {
+                    let args = [Arg::Mem(address(store * view.bytes())), zeros.into()];
+                    self.m.push(self.m.statement(VMOVUPS_STORE, &args, Effect::Writes));
+                }
+            }
+            _ => {
+                let [words, zero] = [bytes.div_ceil(8), 0].map(|number| self.m.integer(View::Qword, number.into()));
+                let start = self.alloca_address(alloca);
+                self.m.effect(Opcode::Fill, &[Arg::Implicit(start, RDI), Arg::Implicit(words, RCX), Arg::Implicit(zero, RAX)]);
+            }
+        }
         Some(())
     }
 
@@ -86,8 +123,20 @@ impl Selector<'_> {
         if let Some(count) = ty.count() {
             return Some(self.m.integer(View::Qword, count as u64));
         }
-        let bytes = self.read(Type::INDEX, *self.memory.lengths.get(&op.operands[0])?);
-        Some(self.m.op(SHR_IMM, View::Qword, &[Arg::Tied(bytes), Arg::Imm8(lane_bytes(ty).ilog2() as u8)]))
+        let bytes = self.length(op.operands[0])?;
+        Some(self.elements(bytes, lane_bytes(ty)))
+    }
+
+    /// The bytes in a binding or an alloca.
+    pub(super) fn length(&mut self, memref: Value) -> Option<Reg> {
+        Some(match self.memory.lengths.get(&memref) {
+            Some(&address) => self.m.steady(MOV, View::Qword, &[Arg::Mem(address)]),
+            None => self.m.integer(View::Qword, self.ty(memref).count()? as u64 * u64::from(lane_bytes(self.ty(memref)))),
+        })
+    }
+
+    pub(super) fn elements(&mut self, bytes: Reg, width: u32) -> Reg {
+        if width == 1 { bytes } else { self.m.op(SHR_IMM, View::Qword, &[Arg::Tied(bytes), Arg::Imm8(width.ilog2() as u8)]) }
     }
 
     fn add_terms(&mut self, sum: &mut Sum, value: Value, factor: i64) {
@@ -128,7 +177,7 @@ impl Selector<'_> {
     }
 
     /// `address` with no index, at the cost of an instruction if it has one.
-    fn without_index(&mut self, address: Address) -> Address {
+    pub(super) fn without_index(&mut self, address: Address) -> Address {
         if address.index.is_none() {
             return address;
         }
@@ -137,16 +186,20 @@ impl Selector<'_> {
     }
 
     /// The address of an element. The terms that do not change in the loop go into the base, outside it.
-    fn address(&mut self, operands: &[Value]) -> Option<Address> {
-        let (memref, width) = (operands[0], i64::from(lane_bytes(self.ty(operands[0]))));
+    ///
+    /// If `op` has a stride, the first operand is a reference and not the memory itself.
+    fn address(&mut self, op: &Op, operands: &[Value]) -> Option<Address> {
+        let (memref, stride) = (operands[0], op.attrs.int(Key::Stride));
         let mut address = match self.memory.allocas.get(&memref) {
             Some(&address) => address,
+            None if stride > 0 => Address::at(self.field(memref, object::START), 0),
             None => Address::at(self.get(memref), 0),
         };
         let mut sum = Sum { constant: address.offset.into(), budget: MOST_TERMS, ..Sum::default() };
         match self.ty(memref).rank() {
+            _ if stride > 0 => self.add_terms(&mut sum, operands[1], stride),
             0 => {}
-            1 => self.add_terms(&mut sum, operands[1], width),
+            1 => self.add_terms(&mut sum, operands[1], lane_bytes(self.ty(memref)).into()),
             _ => return None,
         }
         address.offset = i32::try_from(sum.constant).unwrap_or_else(|_| {
@@ -165,8 +218,8 @@ impl Selector<'_> {
         Some(address)
     }
 
-    fn read(&mut self, ty: Type, address: Address) -> Reg {
-        let form = match total_bytes(ty) {
+    pub(super) fn read(&mut self, ty: Type, address: Address) -> Reg {
+        let form = match if is_reference(ty) { 8 } else { total_bytes(ty) } {
             bytes if is_general(ty) => by_width([MOVZX_BYTE, MOVZX_WORD, MOV, MOV], bytes),
             bytes @ ..=8 => by_width([VPBROADCASTB, VPBROADCASTW, VMOVSS, VMOVSD], bytes),
             _ => VMOVUPS,
@@ -175,7 +228,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn load(&mut self, op: &Op) -> Option<Reg> {
-        let (ty, address) = (self.ty(op.result()), self.address(&op.operands)?);
+        let (ty, address) = (self.ty(op.result()), self.address(op, &op.operands)?);
         if matches!(op.kind, OpKind::Load | OpKind::VectorLoad) {
             let (reg, is_used_once) = (self.read(ty, address), self.use_counts[op.result().index()] == 1);
             self.loaded.insert(reg.value, Loaded { address, bytes: total_bytes(ty), is_used_once });
@@ -186,6 +239,8 @@ impl Selector<'_> {
         let otherwise = self.get(otherwise);
         if op.kind == OpKind::Gather {
             return self.gather(ty, address, indices, mask, otherwise);
+        } else if op.kind == OpKind::ExpandLoad {
+            return self.expand(ty, address, mask, otherwise);
         }
         let mask = self.exact_mask(mask, width);
         let active = match self.has_avx512 {
@@ -198,38 +253,25 @@ impl Selector<'_> {
         Some(if self.is_filled_with(otherwise, 0) { active } else { self.blend(mask, active, otherwise, width) })
     }
 
-    fn gather(&mut self, ty: Type, start: Address, indices: Value, mask: Value, otherwise: Reg) -> Option<Reg> {
-        let width = lane_bytes(ty);
-        let row = match self.ty(indices).element() {
-            Element::I32 => [NONE, NONE, VGATHERDPS, VGATHERDPD],
-            Element::I64 | Element::Index => [NONE, NONE, VGATHERQPS, VGATHERQPD],
-            _ => return None,
-        };
-        let (form, indices) = (self.available(by_width(row, width))?, self.get(indices));
-        let address = Arg::Mem(self.without_index(start).indexed(indices, width as u8));
-        // The instruction clears its mask, so it gets a copy that nothing else reads.
-        let mask = self.exact_mask(mask, width);
-        let mask = self.m.copy(mask.view, mask, Effect::Pinned);
-        let guard = if self.has_avx512 { Arg::Guard(mask.value, false) } else { mask.into() };
-        Some(self.m.op(form, otherwise.view, &[Arg::Tied(otherwise), address, guard]))
-    }
-
     pub(super) fn prefetch(&mut self, op: &Op) -> Option<()> {
-        let address = Arg::Mem(self.address(&op.operands)?);
+        let address = Arg::Mem(self.address(op, &op.operands)?);
         self.m.push(self.m.statement(PREFETCH, &[address], Effect::Writes));
         Some(())
     }
 
     pub(super) fn store(&mut self, op: &Op) -> Option<()> {
         let (value, place) = match op.kind {
-            OpKind::MaskedStore => (*op.operands.last()?, &op.operands[..]),
-            _ => (op.operands[0], &op.operands[1..]),
+            OpKind::Store | OpKind::VectorStore => (op.operands[0], &op.operands[1..]),
+            _ => (*op.operands.last()?, &op.operands[..]),
         };
         let ty = Some(self.ty(value)).filter(|&ty| !is_mask(ty))?;
-        let (address, reg, width) = (Arg::Mem(self.address(place)?), self.get(value), lane_bytes(ty));
+        let (start, reg, width) = (self.address(op, place)?, self.get(value), lane_bytes(ty));
+        let (address, from_end) = (Arg::Mem(start), |position| op.operands[op.operands.len() - position]);
         let (form, args) = match total_bytes(ty) {
+            _ if op.kind == OpKind::Scatter => self.scatter(ty, start, from_end(3), from_end(2), reg)?,
+            _ if op.kind == OpKind::CompressStore => self.compress(ty, start, from_end(2), reg)?,
             _ if op.kind == OpKind::MaskedStore => {
-                let mask = self.exact_mask(op.operands[op.operands.len() - 2], width);
+                let mask = self.exact_mask(from_end(2), width);
                 match self.has_avx512 {
                     true => (by_width(MASKED_STORE, width), [address, reg.into(), Arg::Guard(mask.value, false)]),
                     false => {

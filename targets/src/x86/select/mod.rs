@@ -4,21 +4,26 @@
 //! than 16 bytes, sit in the low end of an xmm register, and the rest of it is undefined.
 
 mod arithmetic;
+mod calls;
+mod checks;
 mod convert;
 mod integer;
 mod mask;
 mod memory;
+mod packing;
 mod shuffle;
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as BumpVec;
 use rustc_hash::FxHashMap;
 use weir_dialects::{BlockId, Diagnostic, Element, Function, Key, Op, OpKind, Result, Type, Value};
-use weir_format::CpuLevel;
+use weir_format::{CpuLevel, Opcode, SiteKind, object};
 
+use super::Role;
 use super::instruction::{Address, Arg, Reg};
 use super::machine::{Block, Loop, Machine};
 use super::registers::View;
+use crate::bytecode::Link;
 
 /// What a register holds that has just been read from memory.
 #[derive(Clone, Copy)]
@@ -38,12 +43,14 @@ struct Selector<'a> {
     positions: &'a [u32],
     /// The loads since the last store or the start of the block.
     loaded: FxHashMap<weir_regalloc::Value, Loaded>,
+    /// The site of each item whose address is in the context.
+    linked: FxHashMap<Link, u32>,
     masks: mask::Masks,
     memory: memory::Memory,
 }
 
 /// The machine code of `kernel`, and the scratch memory that it needs.
-pub fn select<'a>(kernel: &'a Function, level: CpuLevel, bump: &'a Bump) -> Result<(Machine<'a>, u32)> {
+pub fn select<'a>(kernel: &'a Function, role: Role, level: CpuLevel, bump: &'a Bump) -> Result<(Machine<'a>, u32)> {
     let layout = &kernel[kernel.body].blocks;
     let positions = bump.alloc_slice_fill_copy(kernel.block_count(), 0);
     layout.iter().zip(0..).for_each(|(block, position)| positions[block.index()] = position);
@@ -52,19 +59,29 @@ pub fn select<'a>(kernel: &'a Function, level: CpuLevel, bump: &'a Bump) -> Resu
     let mut selector = Selector {
         source: kernel,
         has_avx512: level == CpuLevel::X86_64V4,
-        m: Machine::new(bump, 2 * kernel.value_count()),
+        m: Machine::new(bump, role, 2 * kernel.value_count()),
         regs: bump.alloc_slice_fill_copy(kernel.value_count(), None),
         use_counts,
         positions,
         loaded: FxHashMap::default(),
+        linked: FxHashMap::default(),
         masks: mask::Masks::default(),
         memory: memory::Memory::default(),
     };
     selector.declare_blocks(layout);
-    selector.receive_arguments()?;
+    if role == Role::Kernel {
+        selector.receive_arguments()?;
+    } else {
+        selector.receive_parameters();
+        selector.memory.widths = access_widths(kernel);
+    }
     for (&block, position) in layout.iter().zip(0..) {
         selector.m.current = position;
         selector.loaded.clear();
+        if role == Role::Function && selector.m.blocks[position as usize].repeats {
+            selector.m.loc = kernel.terminator(block).loc;
+            selector.poll();
+        }
         for op in kernel.ops(block) {
             selector.m.loc = op.loc;
             selector.op(op).ok_or_else(|| unsupported(kernel, op))?;
@@ -73,9 +90,21 @@ pub fn select<'a>(kernel: &'a Function, level: CpuLevel, bump: &'a Bump) -> Resu
     Ok((selector.m, selector.memory.scratch_bytes))
 }
 
+fn access_widths(function: &Function) -> FxHashMap<Value, u32> {
+    let mut widths = FxHashMap::default();
+    function.walk(function.body, &mut |op| {
+        let types = op.operands.iter().copied().chain(op.results.iter()).map(|value| function.ty(value));
+        let Some(bytes) = types.filter(|&ty| ty.is_vector() && !is_mask(ty)).map(total_bytes).max() else { return };
+        for &memref in op.operands.iter().filter(|&&operand| function.ty(operand).is_memref()) {
+            widths.entry(memref).and_modify(|widest: &mut u32| *widest = bytes.max(*widest)).or_insert(bytes);
+        }
+    });
+    widths
+}
+
 fn unsupported(kernel: &Function, op: &Op) -> Diagnostic {
     let types: Vec<String> = op.uses().chain(op.results.iter()).map(|value| kernel.ty(value).to_string()).collect();
-    Diagnostic::new(op.loc, format!("an x86-64 kernel cannot hold `{}` on ({})", op.kind.name(), types.join(", ")))
+    Diagnostic::new(op.loc, format!("x86-64 code cannot hold `{}` on ({})", op.kind.name(), types.join(", ")))
 }
 
 fn lane_bytes(ty: Type) -> u32 {
@@ -90,8 +119,13 @@ fn is_mask(ty: Type) -> bool {
     matches!(ty, Type::Vector(Element::I1, _))
 }
 
+/// Whether a value is an address: that of some memory, or of an object.
+fn is_reference(ty: Type) -> bool {
+    ty.is_memref() || ty == Type::Buffer
+}
+
 fn is_general(ty: Type) -> bool {
-    !ty.is_vector() && (ty.is_memref() || !matches!(ty.element(), Element::F32 | Element::F64))
+    !ty.is_vector() && (is_reference(ty) || !matches!(ty.element(), Element::F32 | Element::F64))
 }
 
 /// The entry of a row that has one for each of 1, 2, 4 and 8 bytes.
@@ -102,18 +136,22 @@ fn by_width<T: Copy>(row: [T; 4], bytes: u32) -> T {
 impl<'a> Selector<'a> {
     fn declare_blocks(&mut self, layout: &[BlockId]) {
         let (source, bump) = (self.source, self.m.bump);
-        // The first and last block that jump to each block. A loop has one entry, and its blocks are consecutive.
-        let sources = bump.alloc_slice_fill_copy(layout.len(), (u32::MAX, 0));
+        // The first and last block that jump to each block, and how many edges come to it from before.
+        let sources = bump.alloc_slice_fill_copy(layout.len(), (u32::MAX, 0, 0));
         for (&block, position) in layout.iter().zip(0..) {
             for successor in &source.terminator(block).successors {
-                let known = &mut sources[self.positions[successor.block.index()] as usize];
-                *known = (known.0.min(position), position);
+                let target = self.positions[successor.block.index()];
+                let known = &mut sources[target as usize];
+                *known = (known.0.min(position), position, known.2 + u32::from(position < target));
             }
         }
         let mut open: Vec<(Loop, u32)> = Vec::new();
-        for ((&block, &(first, last)), position) in layout.iter().zip(&*sources).zip(0..) {
+        for ((&block, &(first, last, entries)), position) in layout.iter().zip(&*sources).zip(0..) {
             while open.pop_if(|innermost| innermost.1 < position).is_some() {}
-            if first < position && last >= position {
+            let repeats = position > 0 && last >= position;
+            // Code is hoisted only out of a run of blocks that one edge enters.
+            let is_closed = || sources[position as usize + 1..=last as usize].iter().all(|from| from.0 >= position && from.1 <= last);
+            if repeats && entries == 1 && is_closed() {
                 open.push((Loop { preheader: first, header: position }, last));
             }
             let args = if position == 0 { &[][..] } else { &source[block].args };
@@ -124,7 +162,7 @@ impl<'a> Selector<'a> {
             }));
             let insts = BumpVec::with_capacity_in(source[block].ops.len(), bump);
             let inside = open.last().map(|innermost| innermost.0);
-            self.m.blocks.push(Block { params, insts, branch: None, edges: BumpVec::new_in(bump), inside });
+            self.m.blocks.push(Block { params, insts, branch: None, edges: BumpVec::new_in(bump), inside, repeats });
         }
     }
 
@@ -137,7 +175,7 @@ impl<'a> Selector<'a> {
         match ty {
             Type::Vector(Element::I1, lanes) => self.mask_view(lanes, mask::canonical_width(lanes)),
             _ if !is_general(ty) => View::vector(total_bytes(ty)),
-            _ if ty.is_memref() || lane_bytes(ty) == 8 => View::Qword,
+            _ if is_reference(ty) || lane_bytes(ty) == 8 => View::Qword,
             _ => View::Dword,
         }
     }
@@ -176,6 +214,7 @@ impl<'a> Selector<'a> {
     fn any(&self, reg: Reg, bytes: u32) -> Arg {
         match self.loaded.get(&reg.value) {
             Some(loaded) if loaded.is_used_once && loaded.bytes >= bytes => Arg::Mem(loaded.address),
+            _ if reg.view >= View::Xmm && (self.is_filled_with(reg, 0) || self.is_filled_with(reg, u8::MAX)) => Arg::Reg(reg),
             _ if View::of_class(self.m.function.class(reg.value)).bytes() >= bytes => Arg::Any(reg),
             _ => Arg::Reg(reg),
         }
@@ -203,7 +242,11 @@ impl<'a> Selector<'a> {
     fn op(&mut self, op: &'a Op) -> Option<()> {
         use OpKind::*;
         let result = match op.kind {
-            Constant | Return | Dealloc => return Some(()),
+            Constant | Dealloc => return Some(()),
+            Return | Vm(Opcode::Return) | Poll | CheckBounds => return self.common_effect(op),
+            Vm(_) | Call | CallC | CallOut | Symbol | CheckDivision | BufferSize | MemRefCast if self.m.role != Role::Kernel => {
+                return self.host_op(op);
+            }
             Br | CondBr => return self.branch(op),
             Barrier => {
                 for (&operand, result) in op.operands.iter().zip(op.results.iter()) {
@@ -214,22 +257,61 @@ impl<'a> Selector<'a> {
             }
             Alloca => return self.alloca(op),
             Prefetch => return self.prefetch(op),
-            Store | VectorStore | MaskedStore => return self.store(op),
+            Store | VectorStore | MaskedStore | Scatter | CompressStore => return self.store(op),
             MulSIExtended | MulUIExtended => return self.multiply_extended(op),
             _ if op.results.len() != 1 || op.operands.is_empty() => return None,
             _ if is_mask(self.ty(op.result())) => return self.mask_op(op),
-            Load | VectorLoad | MaskedLoad | Gather => self.load(op)?,
+            Load | VectorLoad | MaskedLoad | Gather | ExpandLoad => self.load(op)?,
             MemRefDim => self.dimension(op)?,
             Select => self.select(op),
             CmpI | CmpF => self.scalar_comparison(op),
             Broadcast => self.broadcast(op),
             Extract => self.extract(op)?,
             Shuffle => self.shuffle(op),
-            Reduction => self.mask_reduction(op)?,
+            Reduction => {
+                let test = self.mask_reduction(op)?;
+                self.set_if(test)
+            }
+            MaskBits if is_mask(self.ty(op.operands[0])) => self.mask_bits(op.operands[0]),
+            Instruction => self.instruction(op)?,
             ExtSI | ExtUI | TruncI | IndexCast | IndexCastUI | ExtF | TruncF | SIToFP | FPToSI | Bitcast
             | VectorBitcast => self.convert(op)?,
             _ if is_general(self.ty(op.result())) => self.integer(op)?,
             _ => self.arithmetic(op)?,
+        };
+        self.set(op.result(), result);
+        Some(())
+    }
+
+    fn common_effect(&mut self, op: &Op) -> Option<()> {
+        match op.kind {
+            OpKind::CheckBounds => self.check_bounds(op)?,
+            OpKind::Poll => self.poll(),
+            _ => self.leave(op),
+        }
+        Some(())
+    }
+
+    /// An op that only host code has.
+    fn host_op(&mut self, op: &Op) -> Option<()> {
+        use OpKind::*;
+        let is_lent = op.results.iter().any(|result| self.ty(result).is_memref());
+        let result = match op.kind {
+            Symbol => self.linked(op)?,
+            Vm(Opcode::GlobalGet | Opcode::Constant) if is_lent => self.linked(op)?,
+            MemRefCast | Vm(Opcode::Take) => self.get(op.operands[0]),
+            BufferSize => self.field(op.operands[0], object::LENGTH),
+            kind => {
+                match kind {
+                    CheckDivision => self.check_division(op),
+                    Vm(Opcode::Assert) => self.assert(op),
+                    Vm(Opcode::CheckIndex) => self.check_index(op),
+                    Call | CallC | Vm(Opcode::Call) => self.call(op)?,
+                    Vm(opcode) => self.step(op, opcode),
+                    _ => self.serve(op, SiteKind::CallOut, 0),
+                }
+                return Some(());
+            }
         };
         self.set(op.result(), result);
         Some(())

@@ -51,8 +51,8 @@ impl Selector<'_> {
     pub(super) fn extract(&mut self, op: &Op) -> Option<Reg> {
         let (&[vector], &[lane]) = (&op.operands[..], op.attrs.ints(Key::Position)) else { return None };
         if is_mask(self.ty(vector)) {
-            let (bits, stride) = self.mask_bits(vector);
-            let shifted = self.m.op(SHR_IMM, View::Qword, &[Arg::Tied(bits), Arg::Imm8((lane as u32 * stride) as u8)]);
+            let bits = self.mask_bits(vector);
+            let shifted = self.m.op(SHR_IMM, View::Qword, &[Arg::Tied(bits), Arg::Imm8(lane as u8)]);
             return Some(self.m.op(AND_IMM, View::Dword, &[Arg::Tied(shifted), Arg::Imm32(1)]));
         }
         let source = self.get(vector);

@@ -1,16 +1,20 @@
 //! Writes allocated machine code: the instructions, the allocator's moves, and the jumps between blocks.
 
+mod sites;
+
 use iced_x86::{Code, Register};
 use smallvec::SmallVec;
 use weir_dialects::Loc;
+use weir_format::FrameShape;
 use weir_regalloc::{self as regalloc, Allocation, Edge, Location, Move, Placed, Value};
 
 use super::assembler::{Assembler, Label, Place};
 use super::forms::*;
 use super::frame::Frame;
-use super::instruction::{Arg, Inst, Opcode, Output};
+use super::instruction::{Anchor, Arg, Inst, Opcode, Output};
 use super::machine::Machine;
-use super::registers::{GENERAL, MASK, SLOT_BYTES, STACK, VECTOR, View};
+use super::registers::{GENERAL, MASK, STACK, VECTOR, View};
+use super::{Role, Site};
 
 const LOOP_ALIGNMENT: u32 = 32;
 
@@ -20,6 +24,8 @@ pub struct Emitted {
     pub code_bytes: u32,
     /// Each offset at which the source location changes.
     pub locations: Vec<(u32, Loc)>,
+    pub frame: FrameShape,
+    pub sites: Vec<Site>,
 }
 
 struct Emitter<'a> {
@@ -30,6 +36,8 @@ struct Emitter<'a> {
     labels: Vec<Label>,
     /// Conditional edges with moves, which wait out of line.
     detours: Vec<(Label, Edge)>,
+    stubs: Vec<sites::Stub>,
+    sites: Vec<Site>,
     locations: Vec<(u32, Loc)>,
 }
 
@@ -38,24 +46,29 @@ pub fn emit<'a>(machine: &'a Machine<'a>, allocation: &'a Allocation) -> Emitted
     let operands = function.blocks().flat_map(|block| function.insts(block)).flat_map(|inst| function.operands(inst));
     let passed = function.blocks().flat_map(|block| function.params(block).iter().copied());
     let classes = operands.map(|operand| operand.value).chain(passed).map(|value| function.class(value));
-    let frame = Frame::new(allocation, View::of_class(classes.max().unwrap_or(0)));
+    let frame = Frame::new(function, allocation, machine.needs, View::of_class(classes.max().unwrap_or(0)));
     let mut assembler = Assembler::new(8 * machine.blocks.iter().map(|block| block.insts.len()).sum::<usize>());
-    frame.enter(&mut assembler);
     let labels = machine.blocks.iter().map(|_| assembler.label()).collect();
-    let mut this =
-        Emitter { machine, allocation, assembler, frame, labels, detours: Vec::new(), locations: Vec::new() };
+    let (detours, stubs, sites, locations) = Default::default();
+    let mut this = Emitter { machine, allocation, assembler, frame, labels, detours, stubs, sites, locations };
+    if machine.role == Role::Function {
+        this.admit();
+    }
+    this.frame.enter(&mut this.assembler);
     function.blocks().for_each(|block| this.block(block));
     for (label, edge) in std::mem::take(&mut this.detours) {
         this.assembler.bind(label);
         this.follow(edge, None);
     }
-    Emitted { code_bytes: this.assembler.position(), bytes: this.assembler.finish(), locations: this.locations }
+    std::mem::take(&mut this.stubs).into_iter().for_each(|stub| this.stub(stub));
+    let Emitter { assembler, locations, frame, sites, .. } = this;
+    Emitted { code_bytes: assembler.position(), bytes: assembler.finish(), locations, frame: frame.shape, sites }
 }
 
 impl<'a> Emitter<'a> {
     fn block(&mut self, id: regalloc::Block) {
         let (function, block) = (&self.machine.function, &self.machine.blocks[id.index()]);
-        if block.edges.iter().any(|edge| edge.0 == id.0) {
+        if block.edges.iter().any(|edge| edge.0 == id.0) || (block.repeats && self.machine.role != Role::Kernel) {
             self.assembler.align(LOOP_ALIGNMENT);
         }
         self.assembler.bind(self.labels[id.index()]);
@@ -64,9 +77,7 @@ impl<'a> Emitter<'a> {
             self.moves(self.allocation.moves_after(numbers.next().expect("the arrival of the arguments")));
         }
         for (inst, number) in block.insts.iter().zip(numbers) {
-            if self.locations.last().is_none_or(|last| last.1 != inst.loc) {
-                self.locations.push((self.assembler.position(), inst.loc));
-            }
+            self.locate(inst.loc);
             self.moves(self.allocation.moves_before(number));
             self.inst(inst, self.allocation.operands(function, number));
             self.moves(self.allocation.moves_after(number));
@@ -86,7 +97,13 @@ impl<'a> Emitter<'a> {
                 self.follow(other, Some(next));
             }
             (&[only], _) => self.follow(only, Some(next)),
-            _ => self.frame.leave(&mut self.assembler),
+            _ => {}
+        }
+    }
+
+    fn locate(&mut self, loc: Loc) {
+        if self.locations.last().is_none_or(|last| last.1 != loc) {
+            self.locations.push((self.assembler.position(), loc));
         }
     }
 
@@ -100,7 +117,7 @@ impl<'a> Emitter<'a> {
 
     fn place(&mut self, value: Value, view: View, location: Location) -> Place {
         match location {
-            Location::At { bank: STACK, unit } => Place::stack(unit * SLOT_BYTES),
+            Location::At { bank: STACK, unit } => self.frame.slot(unit),
             Location::At { unit, .. } => Place::Register(view.register(unit)),
             Location::Constant => {
                 let bytes = self.machine.constant_of(value).expect("a constant");
@@ -128,10 +145,10 @@ impl<'a> Emitter<'a> {
                     continue;
                 }
                 Arg::Mem(address) => Place::Memory {
-                    base: address.base.map_or(Register::None, |_| View::Qword.register(next().unit())),
+                    base: address.base.map_or(address.anchor.map_or(Register::None, |_| Register::RSP), |_| View::Qword.register(next().unit())),
                     index: address.index.map_or(Register::None, |index| index.view.register(next().unit())),
                     scale: address.scale,
-                    offset: address.offset,
+                    offset: address.offset + if address.anchor == Some(Anchor::Locals) { self.frame.locals as i32 } else { 0 },
                 },
                 Arg::Guard(_, zeroing) => Place::Guard(View::Mask.register(next().unit()), zeroing),
                 Arg::Imm8(value) => Place::Imm8(value),
@@ -142,6 +159,12 @@ impl<'a> Emitter<'a> {
             (Opcode::Form(form), _) => self.assembler.emit(form, operation.size, &places),
             (Opcode::Copy, Output::Named(view)) => self.transfer(view, places[0], places[1]),
             (Opcode::Fma(forms), Output::Named(view)) => self.fma(forms, operation.size, view, &places),
+            (Opcode::Call(call), _) => self.call(&self.machine.calls[call as usize]),
+            (Opcode::Linked(site), _) => self.linked(site, places[0]),
+            (Opcode::Incoming, _) => self.frame.incoming(&mut self.assembler, View::Qword.register(operands[0].location.unit())),
+            (Opcode::Trap(site, condition), _) => _ = self.trap(site, condition, places),
+            (Opcode::Poll(site), _) => self.poll(site),
+            (Opcode::Fill, _) => self.assembler.fill(),
             _ => {}
         }
     }
@@ -219,9 +242,15 @@ impl<'a> Emitter<'a> {
             (Some(bytes), VECTOR) if bytes.iter().all(|&byte| byte == 0) => {
                 self.assembler.emit(VXORPS, 0, &[register(View::Xmm); 3]);
             }
-            (Some(bytes), VECTOR) if bytes.iter().all(|&byte| byte == u8::MAX) && unit < 16 && view != View::Zmm => {
-                self.assembler.emit(VPCMPEQD, u8::from(view == View::Ymm), &[register(view); 3]);
+            (Some(bytes), VECTOR) if bytes.iter().all(|&byte| byte == u8::MAX) => {
+                let (own, size) = (register(view), view as u8 - View::Xmm as u8);
+                match unit < 16 && view != View::Zmm {
+                    true => self.assembler.emit(VPCMPEQD, size, &[own; 3]),
+                    false => self.assembler.emit(VPTERNLOGD, size, &[own, own, own, Place::Imm8(u8::MAX)]),
+                }
             }
+            (Some([0, 0, 0, 0, 0, 0, 0, 0]), MASK) => self.assembler.emit(KXORQ, 0, &[register(view); 3]),
+            (Some([255, 255, 255, 255, 255, 255, 255, 255]), MASK) => self.assembler.emit(KXNORQ, 0, &[register(view); 3]),
             _ => {
                 let source = self.place(value, view, from);
                 self.transfer(view, register(view), source);

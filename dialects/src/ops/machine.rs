@@ -1,0 +1,20 @@
+//! The ops that exist only on the way from the legalizer to machine code.
+
+macro_rules! machine_ops {
+    ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next! { [$($rest)*] $($rows)*
+        CheckBounds "machine.check_bounds": Letters("m.xx->"), Traps, PLAIN,
+            [int(Key::Lanes), flag(Key::Writes), may(Key::Message, AttrKind::Text)],
+            "Traps unless a run of elements is in the buffer. The last operands are its distance and its length.";
+        CheckDivision "machine.check_division": Letters("bb->"), Traps, PLAIN, [],
+            "Traps if a divisor is zero, or if a quotient does not fit.";
+        Poll "machine.poll": Letters("->"), Unknown, PLAIN, [], "Burns a unit of fuel, and stops a call that is cancelled.";
+        MaskBits "machine.mask_bits": Letters("N->n"), Pure, PLAIN, [], "A mask as an integer, with lane 0 lowest.";
+        Instruction "machine.instruction": Letters("N*->N"), Pure, PLAIN, [need(Key::Name, AttrKind::Text)],
+            "The x86-64 instruction of this name, on whole registers.";
+        Symbol "machine.symbol": Letters("->x"), Pure, PLAIN, [need(Key::Callee, AttrKind::Symbol)],
+            "The address of the C function that defines an import, or 0.";
+        CallC "machine.call_c": Letters("x_*->_*"), Unknown, PLAIN, [], "Calls the C function at an address.";
+        CallOut "machine.call_out": Letters("m->"), Unknown, PLAIN, [need(Key::Callee, AttrKind::Symbol)],
+            "Has the runtime call a function on the values in a record.";
+    } };
+}

@@ -1,0 +1,131 @@
+//! Faults and fuel. Each is a branch, rarely taken, to code out of line.
+
+use weir_dialects::{Key, Op, Value};
+use weir_format::{SiteKind, object, report};
+
+use super::{Selector, lane_bytes};
+use crate::bytecode::Link;
+use crate::x86::Role;
+use crate::x86::forms::*;
+use crate::x86::instruction::{Address, Arg, Condition, Effect, Inst, Opcode, Reg};
+use crate::x86::registers::View;
+
+impl Selector<'_> {
+    /// Reports a fault, with up to three words, if the condition holds.
+    fn trap(&mut self, (test, condition): (Inst, Condition), site: u32, words: &[Reg]) {
+        let word = |reg: &Reg| self.immediate(reg.view(View::Qword)).map_or(Arg::Any(reg.view(View::Qword)), Arg::Imm32);
+        let mut args = [0, 1, 2, 3].map(|position| words.get(position).map_or(Arg::Imm32(0), word));
+        args[3] = self.memory.scratch.map_or(Arg::None, Arg::Any);
+        self.m.push(test);
+        self.m.effect(Opcode::Trap(site, condition), &args);
+    }
+
+    /// Unless `index` is below `bound`.
+    fn trap_beyond(&mut self, index: Reg, bound: Reg, site: impl FnOnce(&mut Self) -> u32, words: &[Reg]) {
+        let test = match (self.immediate(index), self.immediate(bound)) {
+            (Some(index), Some(bound)) if (0..bound).contains(&index) => return,
+            (_, Some(bound)) => self.m.statement(CMP_IMM, &[Arg::Any(index), Arg::Imm32(bound)], Effect::Test),
+            (Some(index), _) => {
+                let (test, site) = (self.m.statement(CMP_IMM, &[Arg::Any(bound), Arg::Imm32(index)], Effect::Test), site(self));
+                return self.trap((test, !Condition::ABOVE), site, words);
+            }
+            _ => self.m.statement(CMP, &[index.into(), Arg::Any(bound)], Effect::Test),
+        };
+        let site = site(self);
+        self.trap((test, !Condition::BELOW), site, words);
+    }
+
+    fn fault_site(&mut self, kind: SiteKind, op: &Op, stride: u32) -> u32 {
+        self.m.site(kind, Some(Link::Message(op.attrs.text(Key::Message).cloned().unwrap_or_default())), stride)
+    }
+
+    pub(super) fn assert(&mut self, op: &Op) {
+        let ((test, condition), site) = (self.test(op.operands[0]), self.fault_site(SiteKind::Assertion, op, 0));
+        self.trap((test, !condition), site, &[]);
+    }
+
+    pub(super) fn check_division(&mut self, op: &Op) {
+        for (&fails, kind) in op.operands.iter().zip([SiteKind::DivisionByZero, SiteKind::DivisionOverflow]) {
+            if self.source.constant_bits(fails) != Some(0) {
+                let (test, site) = (self.test(fails), self.fault_site(kind, op, 0));
+                self.trap(test, site, &[]);
+            }
+        }
+    }
+
+    pub(super) fn check_index(&mut self, op: &Op) {
+        let [index, bound] = [0, 1].map(|position| self.get(op.operands[position]));
+        self.trap_beyond(index, bound, |this| this.fault_site(SiteKind::Index, op, 0), &[index, bound]);
+    }
+
+    /// A field of the object that a reference names. None changes while the reference lives.
+    pub(super) fn field(&mut self, reference: Value, offset: i32) -> Reg {
+        let address = Arg::Mem(Address::at(self.get(reference), offset));
+        self.m.steady(if offset == object::WRITABLE { MOVZX_BYTE } else { MOV }, View::Qword, &[address])
+    }
+
+    /// All that depends only on the buffer and a fixed count is computed before a loop, which leaves one comparison.
+    pub(super) fn check_bounds(&mut self, op: &Op) -> Option<()> {
+        let (&[memref, ref index @ ..], &[distance, count]) = op.operands.split_last_chunk()? else { return None };
+        let (kind, stride, buffer, bytes) = match op.attrs.int(Key::Stride) {
+            0 => {
+                let bytes = self.length(memref)?;
+                (SiteKind::Access, lane_bytes(self.ty(memref)), bytes, bytes)
+            }
+            stride => {
+                let mut bytes = self.field(memref, object::LENGTH);
+                if op.attrs.flag(Key::Writes) {
+                    let writable = self.field(memref, object::WRITABLE);
+                    bytes = self.multiply(bytes, writable);
+                }
+                (SiteKind::ObjectAccess, stride as u32, self.get(memref), bytes)
+            }
+        };
+        let (distance, count) = (self.get(distance), self.get(count));
+        let mut first = match index.first().map(|&index| self.get(index)) {
+            Some(index) if self.immediate(distance) == Some(0) => index,
+            Some(index) => self.add(index, distance),
+            None => distance,
+        };
+        if self.immediate(count).is_none() {
+            // An access of no elements is good anywhere.
+            let negated = self.m.op(NEG, View::Qword, &[Arg::Tied(count)]);
+            let is_some = self.m.op(SAR_IMM, View::Qword, &[Arg::Tied(negated), Arg::Imm8(63)]);
+            first = self.m.op(AND, View::Qword, &[Arg::Tied(is_some), Arg::Any(first)]);
+        }
+        let starts = self.starts(bytes, stride, count);
+        self.trap_beyond(first, starts, |this| this.fault_site(kind, op, stride), &[buffer, first, count]);
+        Some(())
+    }
+
+    /// At how many elements of a buffer of `bytes` a run of `count` can start.
+    fn starts(&mut self, bytes: Reg, stride: u32, count: Reg) -> Reg {
+        if let (Some(bytes), Some(count)) = (self.immediate(bytes), self.immediate(count)) {
+            return self.m.integer(View::Qword, (bytes / stride as i32 - count + 1).max(0) as u64);
+        }
+        let elements = self.elements(bytes, stride);
+        let room = match self.immediate(count) {
+            Some(1) => return elements,
+            Some(count) => self.m.op(LEA, View::Qword, &[Arg::Mem(Address::at(elements, 1 - count))]),
+            None => {
+                let beyond = self.m.op(LEA, View::Qword, &[Arg::Mem(Address::at(elements, 1))]);
+                self.m.op(SUB, View::Qword, &[Arg::Tied(beyond), Arg::Any(count)])
+            }
+        };
+        let is_negative = self.m.op(SAR_IMM, View::Qword, &[Arg::Tied(room), Arg::Imm8(63)]);
+        self.m.op(ANDN, View::Qword, &[is_negative.into(), Arg::Any(room)])
+    }
+
+    /// Burns a unit of fuel. Host code sees a cancellation when it asks for more; a kernel looks for one itself.
+    pub(super) fn poll(&mut self) {
+        let site = self.m.site(SiteKind::LoopFuel, None, 0);
+        let Some(scratch) = self.memory.scratch.filter(|_| self.m.role == Role::Kernel) else {
+            return self.m.effect(Opcode::Poll(site), &[]);
+        };
+        let fuel = Arg::Mem(Address::at(scratch, report::FUEL));
+        self.trap((self.m.statement(DEC_QWORD, &[fuel], Effect::Test), Condition::SIGN), site, &[]);
+        let flag = self.m.op(MOV, View::Qword, &[Arg::Mem(Address::at(scratch, report::CANCELLED))]);
+        let test = self.m.statement(CMP_BYTE, &[Arg::Mem(Address::at(flag, 0)), Arg::Imm8(0)], Effect::Test);
+        self.trap((test, !Condition::EQUAL), site, &[]);
+    }
+}
