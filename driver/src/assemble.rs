@@ -120,6 +120,7 @@ pub(crate) fn build<T>(
         match host_code(db, item) {
             Ok(codes) => linked.extend(codes.iter().filter_map(|code| match code {
                 HostCode::Function(function) => names.insert(&function.name).then_some(link::Item::Function(function)),
+                HostCode::Native(code) => (!names.contains(&code.name)).then_some(link::Item::HostCode(code)),
                 HostCode::Global(global) => Some(link::Item::Global(global)),
             })),
             Err(Some(fault)) => messages.push(places.fault(fault)),

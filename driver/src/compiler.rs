@@ -10,11 +10,11 @@ use weir_dialects::{Function, Loc, Symbol, verify};
 use weir_format::Image;
 
 use crate::assemble::{build, check, is_root};
-use crate::database::{Database, Source, header, items, native_code, references, verified};
+use crate::database::{Database, Source, header, items, references, verified};
 use crate::pipeline::{Context, Pass};
 use crate::places::{Fault, Places, origins};
 use crate::threads::with_deep_stack;
-use crate::{Error, Message, Options};
+use crate::{Error, Message, Options, native};
 
 /// Compiles one file, and after an edit compiles again only what the edit touched.
 pub struct Compiler {
@@ -41,6 +41,8 @@ impl Compiler {
                 optimize,
                 opaque_constants,
                 fast_math,
+                host,
+                sanitize,
             },
         ) = (Database::default(), options.clone());
         let source = Source::new(
@@ -55,6 +57,8 @@ impl Compiler {
             optimize,
             opaque_constants,
             fast_math,
+            host,
+            sanitize,
         );
         Compiler { db, source, file: file.into() }
     }
@@ -87,6 +91,7 @@ impl Compiler {
             device set_device cpu set_cpu portable_kernels set_portable_kernels
             vm_extensions set_vm_extensions register_banks set_register_banks
             demote set_demote optimize set_optimize opaque_constants set_opaque_constants fast_math set_fast_math
+            host set_host sanitize set_sanitize
         }
     }
 
@@ -172,21 +177,28 @@ impl Compiler {
         })
     }
 
-    /// The name and the assembly of each kernel of `ir`, which is at the HAL level, for the best of the CPU levels.
+    /// The name and the assembly of each kernel and native host function of `ir`, which is at the HAL level, for the best of the CPU levels.
     pub fn assembly(&self, ir: &Ir) -> Result<Vec<(Symbol, String)>, Error> {
         self.run(|db, source| {
-            let Some(level) = source.kernel_targets(db).pop().flatten() else { return Ok(Vec::new()) };
-            let (context, places) = (Context::new(db, source, Some(level)), Places::new(db, source));
-            let listing = |kernel: &Arc<Function>| {
-                let compiled = native_code(kernel, level, &context)
-                    .map_err(|found| vec![locate(db, source, ir, Fault::new(kernel, found))])?;
-                let describe = |loc| {
-                    let place = places.place(places.span(&origin(ir, kernel, loc))?);
-                    Some(format!("{}: {}", place.line, place.excerpt.trim()))
-                };
-                Ok((kernel.name.clone(), compiled.listing(&describe)))
+            let (context, places) = (Context::new(db, source, None), Places::new(db, source));
+            let compile = |function: &Function| match function.kind {
+                weir_dialects::FunctionKind::HalKernel => {
+                    Some(native::kernel(function, source.kernel_targets(db).pop()??, &context))
+                }
+                _ => native::is_compiled(function)
+                    .then(|| Some(native::body(function, source.host_levels(db).pop()?, &context)))?,
             };
-            ir.iter().filter(|function| function.kind == weir_dialects::FunctionKind::HalKernel).map(listing).collect()
+            let listing =
+                |(function, compiled): (&Arc<Function>, weir_dialects::Result<weir_targets::x86::Compiled>)| {
+                    let compiled =
+                        compiled.map_err(|found| vec![locate(db, source, ir, Fault::new(function, found))])?;
+                    let describe = |loc| {
+                        let place = places.place(places.span(&origin(ir, function, loc))?);
+                        Some(format!("{}: {}", place.line, place.excerpt.trim()))
+                    };
+                    Ok((function.name.clone(), compiled.listing(&describe)))
+                };
+            ir.iter().filter_map(|function| Some((function, compile(function)?))).map(listing).collect()
         })
     }
 

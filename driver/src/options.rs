@@ -11,6 +11,15 @@ pub enum Device {
     Vm,
 }
 
+/// How host functions run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Host {
+    /// In the interpreter.
+    Bytecode,
+    /// As machine code, for each of the processor levels.
+    Native,
+}
+
 /// The settings of a compilation. The same text and options give the same bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
@@ -20,6 +29,10 @@ pub struct Options {
     pub cpu: Vec<CpuLevel>,
     /// Whether the module also holds its kernels as bytecode, for a processor that has none of those levels.
     pub portable_kernels: bool,
+    /// How host functions run.
+    pub host: Host,
+    /// Checks every access of the kernels that are machine code, and names the buffer of any access that fails.
+    pub sanitize: bool,
     /// What the bytecode may use.
     pub vm_extensions: Extensions,
     /// How a frame holds values of different widths.
@@ -41,6 +54,8 @@ impl Default for Options {
             device: Device::Cpu,
             cpu: CpuLevel::native().into_iter().collect(),
             portable_kernels: false,
+            host: Host::Bytecode,
+            sanitize: false,
             vm_extensions: Extensions::ALL,
             register_banks: Banks::Alias,
             demote: Demote::default(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use weir_dialects::{Function, FunctionKind, Loc, Result, Symbol, verify};
-use weir_passes::legalize::{Support, legalize};
+use weir_passes::legalize::{Checks, Support, legalize};
 use weir_passes::schedule::{Machine, schedule};
 use weir_passes::{flow, fold, hal, inline, input, vm};
 
@@ -68,6 +68,13 @@ impl<'db> Context<'db> {
         native
             .unwrap_or_else(|| Support::vm(self.source.vm_extensions(self.db)))
             .with_demote(self.source.demote(self.db))
+    }
+
+    /// What machine code has, and what it is to check.
+    pub fn machine_support(&self, level: CpuLevel) -> Support {
+        let sanitize = self.source.sanitize(self.db);
+        let checks = Checks { bounds: sanitize, names_buffers: sanitize, division: false };
+        Support::x86(level).with_demote(self.source.demote(self.db)).with_checks(checks)
     }
 
     pub fn with_fold_settings<T>(&self, function: &Function, work: impl FnOnce(&Function, &fold::Settings) -> T) -> T {

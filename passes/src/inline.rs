@@ -23,7 +23,11 @@ pub fn is_inlinable(function: &Function) -> bool {
     });
     let is_plain = function.kind == FunctionKind::Func && function[function.body].blocks.len() == 1;
     let has_usual_floats = FloatControls::of(function) == FloatControls::default();
-    is_plain && has_usual_floats && !function.attrs.flag(Key::NoInline) && !function.attrs.flag(Key::Interpreted) && (has_tensors || is_simple)
+    is_plain
+        && has_usual_floats
+        && !function.attrs.flag(Key::NoInline)
+        && !function.attrs.flag(Key::Interpreted)
+        && (has_tensors || is_simple)
 }
 
 fn callee(op: &Op) -> Option<&Symbol> {

@@ -28,24 +28,37 @@ macro_rules! trampoline {
         #[unsafe(naked)]
         unsafe extern "C" fn $name(carriers: *mut Carriers, function: usize, stack: *const u64, words: usize) {
             std::arch::naked_asm!(
-                "push rbp", "mov rbp, rsp", "push rbx",
+                "push rbp",
+                "mov rbp, rsp",
+                "push rbx",
                 "mov rbx, rdi",
                 "mov r11, rsi",
                 // Pushing touches each page in turn, and ends at a multiple of 64 as the words come in eights.
                 "and rsp, -64",
                 "jrcxz 3f",
-                "2:", "push qword ptr [rdx + 8 * rcx - 8]", "dec rcx", "jnz 2b",
+                "2:",
+                "push qword ptr [rdx + 8 * rcx - 8]",
+                "dec rcx",
+                "jnz 2b",
                 "3:",
-                ".irp n, 0, 1, 2, 3, 4, 5, 6, 7", concat!($mov, " ", $register, "\\n, [rbx + 64 * \\n]"), ".endr",
-                "mov rdi, [rbx + 512]", "mov rsi, [rbx + 520]", "mov rdx, [rbx + 528]",
-                "mov rcx, [rbx + 536]", "mov r8, [rbx + 544]", "mov r9, [rbx + 552]",
+                ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+                concat!($mov, " ", $register, "\\n, [rbx + 64 * \\n]"),
+                ".endr",
+                "mov rdi, [rbx + 512]",
+                "mov rsi, [rbx + 520]",
+                "mov rdx, [rbx + 528]",
+                "mov rcx, [rbx + 536]",
+                "mov r8, [rbx + 544]",
+                "mov r9, [rbx + 552]",
                 // A variadic function is told how many vector registers may be in use.
                 "mov eax, 8",
                 "call r11",
                 "mov [rbx + 512], rax",
                 concat!($mov, " [rbx], ", $register, "0"),
                 $finish,
-                "mov rbx, [rbp - 8]", "leave", "ret",
+                "mov rbx, [rbp - 8]",
+                "leave",
+                "ret",
             )
         }
     };

@@ -97,3 +97,15 @@ impl fmt::Debug for Imports {
         f.debug_set().entries(self.0.keys()).finish()
     }
 }
+
+#[cfg(not(all(target_arch = "x86_64", unix)))]
+impl Imports {
+    /// Refuses: C calls follow the System V ABI for x86-64, which this system does not.
+    ///
+    /// # Safety
+    /// It does nothing here.
+    #[allow(unsafe_code)]
+    pub unsafe fn link(&mut self, _: &crate::Module, path: &std::path::Path) -> Result<&mut Imports> {
+        bail!(Unsupported, "cannot link {}: C calls need x86-64 and the System V ABI", path.display())
+    }
+}

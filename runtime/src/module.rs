@@ -83,7 +83,8 @@ impl Module {
     /// The name and the addresses of each function and kernel that is machine code, for a profiler.
     pub fn symbols(&self) -> Vec<(String, std::ops::Range<usize>)> {
         let Contents { image, kernels, machine_code, .. } = &self.0.contents;
-        let kernels = kernels.extents.iter().map(|(kernel, extent)| (image.kernels[*kernel].name.clone(), extent.clone()));
+        let kernels =
+            kernels.extents.iter().map(|(kernel, extent)| (image.kernels[*kernel].name.clone(), extent.clone()));
         machine_code.symbols(image).chain(kernels).collect()
     }
 

@@ -152,7 +152,11 @@ impl<'a> Linker<'a, '_> {
                 && let Ok(Routine { sites, .. }) = self.routine(&kernel.name, code)
                 && !sites.is_empty()
             {
-                self.image.kernel_sites.push(KernelSites { kernel: self.image.kernels.len() as u32, level: code.level, sites });
+                self.image.kernel_sites.push(KernelSites {
+                    kernel: self.image.kernels.len() as u32,
+                    level: code.level,
+                    sites,
+                });
             }
         }
         self.numbers.insert(Link::Kernel(kernel.name.clone()), self.image.kernels.len() as u32);
@@ -171,14 +175,25 @@ impl<'a> Linker<'a, '_> {
         body.steps.iter().try_for_each(|steps| self.function(steps))?;
         let (level, body) = (body.level, self.routine(name, body)?);
         let entry = entry.as_ref().map(|entry| self.routine(name, entry)).transpose()?;
-        self.image.host_code.push(weir_format::HostCode { function, level, record: record.clone(), body, entry, steps });
+        self.image.host_code.push(weir_format::HostCode {
+            function,
+            level,
+            record: record.clone(),
+            body,
+            entry,
+            steps,
+        });
         Ok(())
     }
 
     fn routine(&mut self, name: &Symbol, compiled: &'a x86::Compiled) -> Result<Routine<'a>, Diagnostic> {
         self.located.clear();
         let site = |&x86::Site { offset, kind, ref link, number, loc }: &'a x86::Site| {
-            let linked = link.as_ref().map(|link| self.resolve(link)).transpose().map_err(|message| Diagnostic::new(loc, message))?;
+            let linked = link
+                .as_ref()
+                .map(|link| self.resolve(link))
+                .transpose()
+                .map_err(|message| Diagnostic::new(loc, message))?;
             let stride = if kind == SiteKind::Step { 0 } else { number };
             Ok(Site { offset, kind, item: linked.unwrap_or(number), stride, location: self.location(name, loc) })
         };

@@ -1,9 +1,10 @@
-//! Random programs agree with the oracle under every setting that can express them.
+//! Random programs agree with the oracle under every setting that can express them: in the interpreter, and as machine
+//! code for each level. A level that the processor lacks is only compiled.
 //!
 //! `SEEDS=1000..5000 cargo test --release -p weir-tests --test random` tries others, each under all 256 settings
 //! if `EVERY_SETTING` is set.
 
-use weir::{Banks, Compiler, Options};
+use weir::{Banks, Compiler, CpuLevel, Host, Options};
 use weir_runtime::{Context, Element, Extension, Extensions, Loader, Value};
 use weir_tests::random::{Floats, Kind, Lanes, Program, Type};
 
@@ -34,7 +35,10 @@ fn options(setting: u8, floats: Floats) -> Options {
 
 fn check(program: &Program, text: &str, options: &Options) -> Result<(), Box<dyn std::error::Error>> {
     let bytes = Compiler::new("random.mlir", text, options).compile()?;
-    let mut context = Context::new(&Loader { extensions: options.vm_extensions }.load(&bytes)?)?;
+    if options.cpu.iter().any(|&level| Some(level) > CpuLevel::native()) {
+        return Ok(());
+    }
+    let mut context = Context::new(&weir_tests::load(Loader { extensions: options.vm_extensions }, &bytes)?)?;
     let before = context.memory_in_use();
     let results = context.call("main", program.inputs.iter().map(value))?;
     for (position, ((ty, expected), result)) in program.expected().iter().zip(&results).enumerate() {
@@ -57,12 +61,22 @@ fn random_programs_agree_with_the_oracle() {
         let text = program.to_string();
         let every = std::env::var_os("EVERY_SETTING").is_some();
         let settings = if every { (0..=255).collect() } else { vec![255, rng.u8(..4) << 6, rng.u8(..), rng.u8(..)] };
-        for options in settings.into_iter().map(|setting| options(setting, floats)) {
+        let native = CpuLevel::ALL.into_iter().flat_map(|level| {
+            [255, rng.u8(..128)].map(|setting| Options {
+                host: Host::Native,
+                cpu: vec![level],
+                ..options(setting, floats)
+            })
+        });
+        for options in settings.into_iter().map(|setting| options(setting, floats)).chain(native) {
             let outcome =
                 std::panic::catch_unwind(|| check(&program, &text, &options).map_err(|error| error.to_string()));
             if let Err(error) = outcome.unwrap_or(Err("a panic".into())) {
                 let flags = format!("--vm-extensions={} -O{}", options.vm_extensions, 2 * u8::from(options.optimize));
-                failures.push(format!("seed {seed}, {flags}, {:?}: {error:.600}", options.register_banks));
+                failures.push(format!(
+                    "seed {seed}, {flags}, {:?}: {error:.600}",
+                    (options.register_banks, options.host, options.cpu)
+                ));
                 break;
             }
         }

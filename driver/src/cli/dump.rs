@@ -30,7 +30,9 @@ impl Dump {
 
 fn summary(image: &Image) -> Result<Value, FormatError> {
     let (mut functions, mut imports) = (Vec::new(), Vec::new());
-    for function in image.functions.iter().filter(|function| !matches!(function.linkage, Linkage::Kernel | Linkage::Steps)) {
+    for function in
+        image.functions.iter().filter(|function| !matches!(function.linkage, Linkage::Kernel | Linkage::Steps))
+    {
         let (name, signature) = (&function.name, function.signature.to_string());
         let Some(body) = &function.body else {
             imports.push(json!({"name": name, "signature": signature}));

@@ -56,7 +56,7 @@ pub struct DumpFlags {
     /// Write the e-graph of each function, as `fold` builds it, to this file for Graphviz
     #[arg(long, value_name = "FILE")]
     dump_egraph: Option<PathBuf>,
-    /// Write the assembly of each kernel to a file in this folder
+    /// Write the assembly of each kernel and native host function to a file in this folder
     #[arg(long, value_name = "DIR")]
     dump_executables: Option<PathBuf>,
     /// Write a page that shows each pass, the code, the dispatches, the memory plan and the registers

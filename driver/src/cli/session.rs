@@ -31,6 +31,26 @@ pub struct RuntimeFlags {
     /// A safetensors file with the weights that the program names
     #[arg(long, value_name = "FILE")]
     parameters: Option<PathBuf>,
+    /// A C library that defines functions which the program only declares; the first that has one wins
+    #[arg(long, value_name = "LIB.so", conflicts_with = "sandbox")]
+    link: Vec<PathBuf>,
+    /// Name the machine code in /tmp/perf-PID.map, where perf looks. Under `perf record` this is the default
+    #[arg(long)]
+    perf_map: bool,
+}
+
+fn write_perf_map(module: &Module) -> std::io::Result<()> {
+    let line = |(name, extent): (String, std::ops::Range<usize>)| {
+        format!("{:x} {:x} @{}\n", extent.start, extent.len(), name.escape_debug())
+    };
+    // A new file replaces whatever has the name, so that a link which someone else left there is not followed.
+    static LINES: std::sync::Mutex<String> = std::sync::Mutex::new(String::new());
+    let mut lines = LINES.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    lines.extend(module.symbols().into_iter().map(line));
+    let mut file = tempfile::NamedTempFile::new_in("/tmp")?;
+    file.write_all(lines.as_bytes())?;
+    file.persist(format!("/tmp/perf-{}.map", std::process::id()))?;
+    Ok(())
 }
 
 /// A count of bytes. Every unit is a power of 1024.
@@ -52,6 +72,7 @@ impl RuntimeFlags {
         if self.sandbox { loader.load(bytes) } else { unsafe { loader.load_trusted(bytes) } }
     }
 
+    #[allow(unsafe_code)]
     pub fn context(&self, module: &Module, profile: bool) -> Result<Context, Error> {
         let print: Tracer = Arc::new(|line| drop(std::io::stderr().write_all(format!("{line}\n").as_bytes())));
         let (threads, fuel, max_memory, trace) =
@@ -62,6 +83,15 @@ impl RuntimeFlags {
             imports
                 .define_parameters(module, &file)
                 .map_err(|error| Error::new(ErrorKind::Import, format!("{}: {error}", path.display())))?;
+        }
+        for path in &self.link {
+            // SAFETY: the user names the library, and without --sandbox trusts the module too.
+            unsafe { imports.link(module, path) }?;
+        }
+        if self.perf_map || std::env::var_os("PERF_BUILDID_DIR").is_some() {
+            write_perf_map(module).map_err(|cause| {
+                Error::new(ErrorKind::Unsupported, format!("cannot write the map for perf: {cause}"))
+            })?;
         }
         Context::with_options(
             module,

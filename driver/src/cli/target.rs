@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use clap::ValueEnum;
-use weir::{Banks, Compiler, CpuLevel, Demote, Device, Extensions, Options};
+use weir::{Banks, Compiler, CpuLevel, Demote, Device, Extensions, Host, Options};
 
 use super::dumps::DumpFlags;
 use super::progress::Progress;
@@ -30,6 +30,20 @@ enum CpuName {
     Portable,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum HostName {
+    /// In the interpreter
+    Bytecode,
+    /// As machine code for each level of --cpu
+    Native,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Sanitizer {
+    /// Check every access of machine code, and name its buffer
+    Address,
+}
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Wide {
     F64,
@@ -45,6 +59,12 @@ pub struct TargetFlags {
     /// The processor levels to hold machine code for; the runtime picks the best
     #[arg(long, value_enum, value_name = "LIST", value_delimiter = ',', default_value = "native")]
     cpu: Vec<CpuName>,
+    /// How host functions run
+    #[arg(long, value_enum, default_value = "bytecode")]
+    host: HostName,
+    /// What to check at run time, beyond what host code always does
+    #[arg(long, value_enum, value_name = "WHAT")]
+    sanitize: Option<Sanitizer>,
     /// The VM extensions that the module may use: all, none, or a list of i64,f32,f64,v128,v256,v512
     #[arg(long, value_name = "LIST", default_value = "all")]
     vm_extensions: Extensions,
@@ -98,6 +118,11 @@ impl TargetFlags {
             },
             cpu: self.cpu.iter().filter_map(level).collect(),
             portable_kernels: self.cpu.contains(&CpuName::Portable),
+            host: match self.host {
+                HostName::Bytecode => Host::Bytecode,
+                HostName::Native => Host::Native,
+            },
+            sanitize: self.sanitize.is_some(),
             vm_extensions: self.vm_extensions,
             register_banks: self.register_banks,
             demote: Demote { f64: self.demote.contains(&Wide::F64), i64: self.demote.contains(&Wide::I64) },

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use weir_dialects::Symbol;
 
-use crate::{Banks, CpuLevel, Demote, Device, Extensions};
+use crate::{Banks, CpuLevel, Demote, Device, Extensions, Host};
 pub(crate) use items::*;
 pub(crate) use stages::*;
 
@@ -80,9 +80,21 @@ pub(crate) struct Source {
     pub opaque_constants: bool,
     #[returns(copy)]
     pub fast_math: bool,
+    #[returns(copy)]
+    pub host: Host,
+    #[returns(copy)]
+    pub sanitize: bool,
 }
 
 impl Source {
+    /// The levels for which host functions get machine code. The best is last.
+    pub(crate) fn host_levels(self, db: &dyn Db) -> Vec<CpuLevel> {
+        CpuLevel::ALL
+            .into_iter()
+            .filter(|level| self.host(db) == Host::Native && self.cpu(db).contains(level))
+            .collect()
+    }
+
     /// What each kernel is compiled to: machine code for a level, or else bytecode. The best is last.
     pub(crate) fn kernel_targets(self, db: &dyn Db) -> Vec<Option<CpuLevel>> {
         let wanted =

@@ -4,14 +4,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use weir_dialects::{Attr, Function, FunctionKind, Symbol};
-use weir_format::NativeCode;
-use weir_passes::legalize::legalize;
+use weir_targets::bytecode;
 use weir_targets::link::{self, KernelCode};
-use weir_targets::{bytecode, x86};
 
 use super::{Db, Item, Source, Step, item_named, verified};
-use crate::CpuLevel;
-use crate::guard::guarded;
+use crate::native;
 use crate::pipeline::{Context, Level, run_level};
 use crate::places::Fault;
 
@@ -79,6 +76,7 @@ pub(crate) fn flow<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<Unit<'db>, O
 #[derive(PartialEq, Eq)]
 pub(crate) enum HostCode {
     Function(Box<bytecode::Compiled>),
+    Native(Box<link::HostCode>),
     Global(Arc<Function>),
 }
 
@@ -92,12 +90,17 @@ pub(crate) fn host_code<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<Vec<Hos
     for function in [&unit.function].into_iter().chain(&unit.companions) {
         let hal = run_level(Level::Hal, function, &mut context)?;
         let vm = run_level(Level::Vm, &hal, &mut context)?;
-        compiled.push(match vm.kind.is_global() {
-            true => HostCode::Global(vm),
-            false => {
-                HostCode::Function(bytecode::compile(&vm).map_err(|diagnostic| Fault::new(&vm, diagnostic))?.into())
-            }
-        });
+        if vm.kind.is_global() {
+            compiled.push(HostCode::Global(vm));
+            continue;
+        }
+        let code = bytecode::compile(&vm).map_err(|diagnostic| Fault::new(&vm, diagnostic))?;
+        for level in item.source(db).host_levels(db) {
+            let native =
+                native::host(&hal, &code, level, &context).map_err(|diagnostic| Fault::new(&hal, diagnostic))?;
+            compiled.push(HostCode::Native(native.into()));
+        }
+        compiled.push(HostCode::Function(code.into()));
     }
     Ok(compiled)
 }
@@ -112,22 +115,10 @@ pub(crate) fn kernel_code<'db>(db: &'db dyn Db, kernel: Kernel<'db>) -> Result<l
         let mut context = Context::new(db, source, cpu);
         hal = run_level(Level::Hal, function, &mut context)?;
         let code = match cpu {
-            Some(level) => native_code(&hal, level, &context).map(|compiled| {
-                let x86::Compiled { code, scratch_bytes, spills, .. } = compiled;
-                KernelCode::Native(NativeCode { level, scratch_bytes, spills, code: code.into() })
-            }),
+            Some(level) => native::kernel(&hal, level, &context).map(KernelCode::Native),
             None => bytecode::compile(&*run_level(Level::Vm, &hal, &mut context)?).map(KernelCode::Bytecode),
         };
         codes.push(code.map_err(|diagnostic| Fault::new(function, diagnostic))?);
     }
     Ok(link::Kernel::new(&hal, codes))
-}
-
-pub(crate) fn native_code(
-    kernel: &Function,
-    level: CpuLevel,
-    context: &Context,
-) -> weir_dialects::Result<x86::Compiled> {
-    let legal = guarded("legalize", kernel, || legalize(kernel, &context.support(kernel)))?;
-    guarded("x86", kernel, || x86::compile(&legal, level))
 }

@@ -69,7 +69,8 @@ impl<'e> Legalizer<'e> {
     fn describe(&self, memref: Value) -> String {
         let (source, ty) = (self.source, self.source.ty(memref));
         let arguments = source.entry(source.body).args.iter();
-        let position = arguments.filter(|&&it| !source.kind.is_kernel() || source.ty(it).is_memref()).position(|&it| it == memref);
+        let position =
+            arguments.filter(|&&it| !source.kind.is_kernel() || source.ty(it).is_memref()).position(|&it| it == memref);
         match (position, source.definition(memref)) {
             (Some(position), _) if source.kind.is_kernel() => format!("binding {position} of @{}, a {ty}", source.name),
             (Some(position), _) => format!("argument {position} of @{}, a {ty}", source.name),
@@ -97,7 +98,8 @@ impl<'e> Legalizer<'e> {
         let is_minus_one = || divisor.cmpi(IntPredicate::Eq, minus_one);
         let overflows = || (dividend.eq(dividend.sign_bit()) & is_minus_one()).any();
         if emitter.support.checks.division {
-            let conditions = [divisor.eq(0).any(), if is_signed_quotient { overflows() } else { never }].map(Term::value);
+            let conditions =
+                [divisor.eq(0).any(), if is_signed_quotient { overflows() } else { never }].map(Term::value);
             emitter.out().effect(CheckDivision, &conditions);
             if kind == RemSI {
                 operands[1] = divisor.unless(is_minus_one(), 1);

@@ -97,7 +97,9 @@ impl Pattern {
         let mut operands: Vec<_> = std::iter::from_fn(|| Pattern::read(words)).collect();
         Some(match IntPredicate::SET.names.iter().position(|&predicate| predicate == name) {
             Some(predicate) => Pattern::Compare(IntPredicate::ALL[predicate], operands),
-            None if name == "even" || name == "odd" => Pattern::Alternate((name == "odd").into(), operands.pop()?.into()),
+            None if name == "even" || name == "odd" => {
+                Pattern::Alternate((name == "odd").into(), operands.pop()?.into())
+            }
             None => {
                 let mut kinds = ["vector", "arith", "math"].iter().map(|dialect| format!("{dialect}.{name}"));
                 Pattern::Op(kinds.find_map(|name| OpKind::from_name(&name))?, operands)
@@ -137,7 +139,12 @@ impl<'e> Legalizer<'e> {
         let (support, result) = (&self.emitter.support, op.results.iter().last()?);
         let ty = self.source.ty(result);
         let is_integers = ty.is_vector() && ty.element().is_integer() && ty.element().bits() >= 8;
-        if !support.is_x86() || !is_integers || ty.lanes() < 2 || !ty.lanes().is_power_of_two() || self.working_type(result) != ty {
+        if !support.is_x86()
+            || !is_integers
+            || ty.lanes() < 2
+            || !ty.lanes().is_power_of_two()
+            || self.working_type(result) != ty
+        {
             return None;
         }
         PATTERNS.iter().filter(|entry| entry.0 == op.kind).find_map(|(_, pattern, row)| {
@@ -145,7 +152,8 @@ impl<'e> Legalizer<'e> {
             let operands: Vec<Term> = bound.iter().flatten().map(|&value| self.get(value)).collect();
             let (bits, lanes) = (operands[0].element().bits(), operands[0].lanes());
             let instruction = row.instructions[bits.ilog2().checked_sub(3)? as usize];
-            let fills_result = bits * lanes == ty.element().bits() * ty.lanes() && operands.iter().all(|it| it.ty == operands[0].ty);
+            let fills_result =
+                bits * lanes == ty.element().bits() * ty.lanes() && operands.iter().all(|it| it.ty == operands[0].ty);
             let exists = !instruction.is_empty() && (bits < 64 || support.has_avx512());
             (exists && fills_result).then(|| self.emitter.instruction(instruction, &operands, ty.element()))
         })
@@ -171,17 +179,26 @@ impl<'e> Legalizer<'e> {
                 is_equal.then_some(bound).into_iter().collect()
             }
             (Pattern::Op(kind, patterns), Some(op)) if op.kind == *kind => match kind {
-                AddI | MulI | MinSI | MinUI | MaxSI | MaxUI => [all(patterns, &op.operands), swapped(patterns, op)].concat(),
+                AddI | MulI | MinSI | MinUI | MaxSI | MaxUI => {
+                    [all(patterns, &op.operands), swapped(patterns, op)].concat()
+                }
                 _ => all(patterns, &op.operands),
             },
-            (Pattern::Compare(wanted, patterns), Some(op)) if op.kind == CmpI => match (op.attrs.keyword(Key::Predicate), wanted) {
-                (Slt, Slt) | (Ult, Ult) => all(patterns, &op.operands),
-                (Sgt, Slt) | (Ugt, Ult) => swapped(patterns, op),
-                _ => Vec::new(),
-            },
+            (Pattern::Compare(wanted, patterns), Some(op)) if op.kind == CmpI => {
+                match (op.attrs.keyword(Key::Predicate), wanted) {
+                    (Slt, Slt) | (Ult, Ult) => all(patterns, &op.operands),
+                    (Sgt, Slt) | (Ugt, Ult) => swapped(patterns, op),
+                    _ => Vec::new(),
+                }
+            }
             (Pattern::Alternate(first, pattern), Some(op))
                 if op.kind == Shuffle
-                    && op.attrs.ints(Key::Mask).iter().copied().eq((*first..self.source.ty(op.operands[0]).lanes().into()).step_by(2)) =>
+                    && op
+                        .attrs
+                        .ints(Key::Mask)
+                        .iter()
+                        .copied()
+                        .eq((*first..self.source.ty(op.operands[0]).lanes().into()).step_by(2)) =>
             {
                 self.bind(pattern, op.operands[0], element, bound)
             }

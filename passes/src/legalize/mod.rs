@@ -150,7 +150,14 @@ impl<'e> Legalizer<'e> {
                 let low = if op.kind == AddUIExtended { a + b } else { a * b };
                 self.set_all(
                     op.results.iter(),
-                    [low, if op.kind == AddUIExtended { low.below(a) } else { self.intrinsic(op).unwrap_or_else(|| a.binary(op.kind, b)) }],
+                    [
+                        low,
+                        if op.kind == AddUIExtended {
+                            low.below(a)
+                        } else {
+                            self.intrinsic(op).unwrap_or_else(|| a.binary(op.kind, b))
+                        },
+                    ],
                 );
                 return Ok(());
             }

@@ -102,7 +102,8 @@ pub fn exit(function: &Function, c_width: Option<usize>, level: CpuLevel) -> Res
     let is_direct = c_width.is_some_and(|bytes| 8 * bytes as u32 <= support.vector_bits)
         && fields.parameters.iter().all(|field| field.shape != Shape::Opaque);
     let results = if is_direct {
-        let (address, null) = (out.value(naming(OpKind::Symbol, function, &[]), Type::INDEX), out.constant(Type::INDEX, 0));
+        let (address, null) =
+            (out.value(naming(OpKind::Symbol, function, &[]), Type::INDEX), out.constant(Type::INDEX, 0));
         let is_linked = out.cmpi(IntPredicate::Ne, address, null);
         let direct = out.region(&[], OpKind::Yield, |out, _| call_c(out, function, address, &arguments));
         let other = out.region(&[], OpKind::Yield, |out, _| through_runtime(out));

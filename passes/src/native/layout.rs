@@ -34,7 +34,8 @@ fn components(function: &Function, blocks: &[BlockId]) -> Vec<Vec<BlockId>> {
     }
     let mut parts = petgraph::algo::condensation(graph, true);
     parts.node_weights_mut().for_each(|members| members.sort_unstable());
-    let mut waiting: Vec<_> = parts.node_indices().map(|part| parts.neighbors_directed(part, Incoming).count()).collect();
+    let mut waiting: Vec<_> =
+        parts.node_indices().map(|part| parts.neighbors_directed(part, Incoming).count()).collect();
     let entry = |part: NodeIndex| Reverse((parts[part][0], part));
     let mut ready: BinaryHeap<_> = parts.node_indices().filter(|part| waiting[part.index()] == 0).map(entry).collect();
     let mut ordered = Vec::new();

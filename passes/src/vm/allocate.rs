@@ -55,7 +55,8 @@ pub fn allocate(function: &Function, banks: Banks) -> Result<Function> {
 /// Makes explicit the counting of references in a function that is bound for machine code. Its numbers get no slots.
 pub fn count_references(function: Function) -> Result<Function> {
     let mut has_references = function.signature.inputs.contains(&Type::Buffer);
-    function.walk(function.body, &mut |op| has_references |= op.results.iter().any(|it| function.ty(it) == Type::Buffer));
+    function
+        .walk(function.body, &mut |op| has_references |= op.results.iter().any(|it| function.ty(it) == Type::Buffer));
     if has_references { place(&function, Banks::Alias, true) } else { Ok(function) }
 }
 
@@ -242,7 +243,8 @@ impl<'a> Placer<'a> {
             }
             let takes = matches!(op.kind, OpKind::Vm(opcode) if opcode.takes(position));
             // Writing a result releases what its register held.
-            let is_overwritten = || !self.model.is_native && op.results.iter().any(|result| self.home(result) == self.home(operand));
+            let is_overwritten =
+                || !self.model.is_native && op.results.iter().any(|result| self.home(result) == self.home(operand));
             if takes && !is_last {
                 operands[position] = self.copy(Opcode::Retain, operands[position], Type::Buffer, spare.next());
             } else if !takes && is_last && !is_overwritten() {

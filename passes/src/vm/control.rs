@@ -99,8 +99,7 @@ impl<'a> Lowering<'a> {
     /// Ends the block. A block's argument is a register, so an immediate moves into one first.
     fn terminate(&mut self, mut op: Op, edges: &[&Successor]) {
         for Successor { block, args } in edges {
-            let in_register =
-                |&arg| match self.out.constant_bits(arg) {
+            let in_register = |&arg| match self.out.constant_bits(arg) {
                 Some(_) if !self.registers.is_native => self.emit(Opcode::Move, &[arg]),
                 _ => self.owned(arg),
             };

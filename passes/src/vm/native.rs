@@ -71,7 +71,10 @@ impl<'a> Lowering<'a> {
             }
             Call => self.native_call(op),
             Return | Assert => self.object_op(op)?,
-            _ if op.successors.is_empty() && op.operands.iter().copied().chain(op.results.iter()).all(is_number) && !matches!(op.kind, GlobalLoad | GlobalStore | HalDispatch) => {
+            _ if op.successors.is_empty()
+                && op.operands.iter().copied().chain(op.results.iter()).all(is_number)
+                && !matches!(op.kind, GlobalLoad | GlobalStore | HalDispatch) =>
+            {
                 let copy = Op::new(op.kind, &self.get_all(&op.operands)).with_attrs(op.attrs.clone());
                 self.out.push(copy, &source.types(op.results.iter())).to_vec()
             }
@@ -90,7 +93,8 @@ impl<'a> Lowering<'a> {
         let lanes = (op.kind == OpKind::CheckBounds).then(|| op.attrs.int(Key::Lanes) as u32);
         let Address { buffer, index, stride } = self.address(place, lanes);
         let after = self.get_all(&place[1 + self.source.ty(place[0]).rank()..]);
-        let mut copy = Op::new(op.kind, &[&self.get_all(before)[..], &[buffer, index], &after].concat()).with_attrs(op.attrs.clone());
+        let mut copy = Op::new(op.kind, &[&self.get_all(before)[..], &[buffer, index], &after].concat())
+            .with_attrs(op.attrs.clone());
         if !self.locals.contains(&place[0]) {
             copy.attrs.set(Key::Stride, Attr::Int(stride as i64));
         }
@@ -99,7 +103,8 @@ impl<'a> Lowering<'a> {
 
     /// Checks a load, or a store of `stored`, that the legalizer did not see, and makes it.
     pub(super) fn checked_access(&mut self, at: Address, ty: Type, stored: Option<Value>) -> Values {
-        let with_stride = |kind, operands: &[Value]| Op::new(kind, operands).with(Key::Stride, Attr::Int(at.stride as i64));
+        let with_stride =
+            |kind, operands: &[Value]| Op::new(kind, operands).with(Key::Stride, Attr::Int(at.stride as i64));
         let run = [0, ty.lanes() as usize * ty.element().bytes() / at.stride].map(|it| self.size(it as u64));
         let check = with_stride(OpKind::CheckBounds, &[at.buffer, at.index, run[0], run[1]]);
         self.out.push(check.with(Key::Writes, Attr::Int(stored.is_some().into())), &[]);

@@ -54,9 +54,7 @@ impl Lowering<'_> {
         }
         let is_reference = self.registers.holding(first) == Type::Buffer;
         if is_reference && op.kind == OpKind::GlobalStore {
-            return Some(
-                self.push(vm_op(Opcode::GlobalSet, &[self.get(pieces[0])]).with(Key::Global, name), &[]),
-            );
+            return Some(self.push(vm_op(Opcode::GlobalSet, &[self.get(pieces[0])]).with(Key::Global, name), &[]));
         }
         let ty = if is_reference { Type::Buffer } else { self.lasting() };
         let buffer = self.out.value(vm_op(Opcode::GlobalGet, &[]).with(Key::Global, name), ty);

@@ -45,7 +45,9 @@ pub enum Linkage {
 }
 
 wire_as!(Linkage, u8, "linkage", |it| it as u8, |it| {
-    [Linkage::Private, Linkage::Public, Linkage::Initializer, Linkage::Kernel, Linkage::Steps].get(usize::from(it)).copied()
+    [Linkage::Private, Linkage::Public, Linkage::Initializer, Linkage::Kernel, Linkage::Steps]
+        .get(usize::from(it))
+        .copied()
 });
 
 /// A function, or an import if it has no body.

@@ -106,7 +106,8 @@ pub enum SiteKind {
 wire_as!(SiteKind, u8, "kind of site", |it| it as u8, |it| {
     use SiteKind::*;
     let linked = [Call, CallOut, Step, Global, Constant, Symbol];
-    let stops = [EntryFuel, LoopFuel, Overflow, Assertion, Index, Access, ObjectAccess, DivisionByZero, DivisionOverflow];
+    let stops =
+        [EntryFuel, LoopFuel, Overflow, Assertion, Index, Access, ObjectAccess, DivisionByZero, DivisionOverflow];
     linked.into_iter().chain(stops).nth(it.into())
 });
 

@@ -24,7 +24,8 @@ impl Device {
             device.scratch[part].start().wrapping_add(report::BYTES).wrapping_offset(offset as isize).cast::<u64>()
         };
         for part in 0..parts {
-            for (offset, value) in [(report::SITE, 0), (report::FUEL, fuel), (report::CANCELLED, meter.flag_address())] {
+            for (offset, value) in [(report::SITE, 0), (report::FUEL, fuel), (report::CANCELLED, meter.flag_address())]
+            {
                 // SAFETY: the report is the start of the part's block, which no thread is using.
                 unsafe { word(self, part, offset).write(value) };
             }

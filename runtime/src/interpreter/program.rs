@@ -99,7 +99,12 @@ impl Program {
         (step, &self.code.routines[step.routines.clone()])
     }
 
-    pub(super) fn with_backtrace(&self, error: Error, image: &Image, cells: impl Iterator<Item = *const Cell>) -> Error {
+    pub(super) fn with_backtrace(
+        &self,
+        error: Error,
+        image: &Image,
+        cells: impl Iterator<Item = *const Cell>,
+    ) -> Error {
         let first = self.code.cells.as_ptr().addr();
         let sites = cells.filter_map(|cell| self.code.sites[(cell.addr() - first) / size_of::<Cell>()]);
         with_backtrace(error, image, sites.map(|site| (site.function as usize, site.location(image))))
@@ -117,7 +122,9 @@ pub(super) fn with_backtrace(error: Error, image: &Image, calls: impl Iterator<I
             _ => runs.push((call, 1)),
         }
     }
-    let run = |((function, location), count): ((usize, _), _)| frames(image, &image.functions[function].name, location, count);
+    let run = |((function, location), count): ((usize, _), _)| {
+        frames(image, &image.functions[function].name, location, count)
+    };
     error.called_from(runs.into_iter().flat_map(run))
 }
 

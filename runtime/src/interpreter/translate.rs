@@ -78,7 +78,11 @@ impl<'a> Translator<'a> {
                 Some(body) => {
                     let verified = verify::verify_body(image, function, body);
                     let verified = verified.map_err(|error| error.within(format_args!("@{}", function.name)))?;
-                    if function.linkage == Linkage::Steps { self.steps(body, verified) } else { self.body(body, &verified) }
+                    if function.linkage == Linkage::Steps {
+                        self.steps(body, verified)
+                    } else {
+                        self.body(body, &verified)
+                    }
                 }
                 None => calls::import(&mut self),
             }
@@ -97,7 +101,8 @@ impl<'a> Translator<'a> {
         for (index, instruction) in instructions.into_iter().enumerate() {
             let first = self.code.routines.len();
             self.instruction(body, index, &instruction);
-            self.code.steps[self.function].push(native::Step { instruction, routines: first..self.code.routines.len() });
+            self.code.steps[self.function]
+                .push(native::Step { instruction, routines: first..self.code.routines.len() });
         }
     }
 

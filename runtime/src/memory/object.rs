@@ -24,7 +24,9 @@ pub(crate) struct Object {
 #[cfg(target_arch = "x86_64")]
 const _: () = {
     use {std::mem::offset_of, weir_format::object};
-    assert!(offset_of!(Object, start) == object::START as usize && offset_of!(Object, length) == object::LENGTH as usize);
+    assert!(
+        offset_of!(Object, start) == object::START as usize && offset_of!(Object, length) == object::LENGTH as usize
+    );
     assert!(offset_of!(Object, writable) == object::WRITABLE as usize);
 };
 

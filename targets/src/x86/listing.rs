@@ -16,7 +16,9 @@ impl Compiled {
     pub fn listing(&self, describe: &dyn Fn(Loc) -> Option<String>) -> String {
         let (code, _) = self.code.split_at(self.instruction_bytes as usize);
         let instructions: Vec<Instruction> = Decoder::with_ip(64, code, 0, DecoderOptions::NONE).into_iter().collect();
-        let is_jump = |instruction: &&Instruction| instruction.op0_kind() == OpKind::NearBranch64 && instruction.mnemonic() != Mnemonic::Call;
+        let is_jump = |instruction: &&Instruction| {
+            instruction.op0_kind() == OpKind::NearBranch64 && instruction.mnemonic() != Mnemonic::Call
+        };
         let targets: BTreeSet<u64> = instructions.iter().filter(is_jump).map(Instruction::near_branch64).collect();
         let pooled = instructions.iter().filter(|instruction| instruction.is_ip_rel_memory_operand());
         let entries: BTreeSet<usize> = pooled.map(|instruction| instruction.ip_rel_memory_address() as usize).collect();

@@ -79,7 +79,11 @@ impl<'a> Machine<'a> {
             role,
             needs: Needs::default(),
             calls: Vec::new(),
-            sites: if role == Role::Function { [SiteKind::Overflow, SiteKind::EntryFuel].map(site).into() } else { Vec::new() },
+            sites: if role == Role::Function {
+                [SiteKind::Overflow, SiteKind::EntryFuel].map(site).into()
+            } else {
+                Vec::new()
+            },
             steps: bytecode::Emitter::default(),
             blocks: BumpVec::new_in(bump),
             current: 0,
@@ -263,7 +267,8 @@ impl<'a> Machine<'a> {
 }
 
 fn describe_call(function: &mut regalloc::Function, Call { callee, uses, results }: &Call) {
-    let results = results.iter().map(|&(reg, unit)| Operand { value: reg.value, constraint: Constraint::DefFixed(unit) });
+    let results =
+        results.iter().map(|&(reg, unit)| Operand { value: reg.value, constraint: Constraint::DefFixed(unit) });
     let uses = uses.iter().map(|&(reg, unit)| Operand { value: reg.value, constraint: Constraint::UseFixed(unit) });
     function.inst(results.chain(uses));
     if *callee != Callee::Caller {

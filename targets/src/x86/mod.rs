@@ -76,5 +76,15 @@ pub fn compile_as(role: Role, function: &Function, level: CpuLevel) -> Result<Co
     })?;
     let emit::Emitted { bytes, code_bytes, locations, frame, sites } = emit::emit(&machine, &allocation);
     let (spills, steps) = (allocation.spills(), machine.steps.into_steps(&function.name).map(Box::new));
-    Ok(Compiled { level, code: bytes, scratch_bytes, spills, locations, frame, sites, steps, instruction_bytes: code_bytes })
+    Ok(Compiled {
+        level,
+        code: bytes,
+        scratch_bytes,
+        spills,
+        locations,
+        frame,
+        sites,
+        steps,
+        instruction_bytes: code_bytes,
+    })
 }

@@ -4,7 +4,7 @@ use weir_dialects::{Attr, DYNAMIC, Element, Function, Key, Signature, Type, pars
 use weir_format::Extensions;
 use weir_passes::legalize::{Support, legalize};
 use weir_passes::vm::{self, Banks};
-use weir_runtime::{Context, Module, Value};
+use weir_runtime::{Context, Loader, Value};
 use weir_targets::link::{Item, Kernel, KernelCode, link};
 use weir_targets::{bytecode, x86};
 
@@ -50,9 +50,8 @@ pub fn execute(target: Target, legal: &Function, buffers: &mut [Vec<u8>]) {
     let kernel = Kernel::new(legal, vec![code]);
     let image = link(&[Item::Function(&host), Item::Kernel(&kernel)], &mut ()).unwrap();
     assert_eq!(image.extensions.without(extensions), Extensions::NONE);
-    #[allow(unsafe_code)]
-    // SAFETY: the machine code is the compiler's own, of a kernel that stays within its bindings.
-    let module = unsafe { Module::load_trusted(&image.to_bytes()) }.unwrap_or_else(|error| panic!("{error}\n{legal}"));
+    let module =
+        weir_tests::load(Loader::default(), &image.to_bytes()).unwrap_or_else(|error| panic!("{error}\n{legal}"));
     let arguments = buffers.iter().map(|bytes| Value::from_bytes(Element::I8, &[bytes.len()], bytes).unwrap());
     let results =
         Context::new(&module).unwrap().call("main", arguments).unwrap_or_else(|error| panic!("{error}\n{legal}"));

@@ -72,7 +72,8 @@ impl MachineCode {
 
         let (mut chosen, mut bodies, mut end) = (Vec::<(&HostCode, &Routine)>::new(), BTreeMap::new(), 0);
         for code in image.host_code.iter().filter(|code| code.level == level) {
-            let (function, role) = (code.function as usize, if code.entry.is_some() { Role::Function } else { Role::Exit });
+            let (function, role) =
+                (code.function as usize, if code.entry.is_some() { Role::Function } else { Role::Exit });
             if function >= image.functions.len() {
                 bail!(InvalidModule, "machine code is for function {function}, which the module lacks");
             }
@@ -90,16 +91,22 @@ impl MachineCode {
             bytes[extent.clone()].copy_from_slice(&routine.code);
             for site in routine.sites.iter().filter(|site| (site.kind as u8) < SiteKind::EntryFuel as u8) {
                 let after = extent.start + site.offset as usize + 4;
-                let field = loaded.field(image, code, site, &mut slots, |callee| Some(bodies.get(&callee)?.wrapping_sub(after)));
+                let field = loaded
+                    .field(image, code, site, &mut slots, |callee| Some(bodies.get(&callee)?.wrapping_sub(after)));
                 let Some(field) = field.filter(|_| after <= extent.end) else {
-                    bail!(InvalidModule, "the machine code of @{} has a site that names nothing", image.functions[code.function as usize].name);
+                    bail!(
+                        InvalidModule,
+                        "the machine code of @{} has a site that names nothing",
+                        image.functions[code.function as usize].name
+                    );
                 };
                 bytes[after - 4..after].copy_from_slice(&(field as u32).to_le_bytes());
             }
         }
         let pages = loaded.pages.insert(map_code([&bytes[..]].into_iter())?);
         for (placed, (code, _)) in loaded.routines.iter().zip(chosen) {
-            let entry = if placed.role == Role::Entry { pages.as_ptr().expose_provenance() + placed.extent.start } else { 0 };
+            let entry =
+                if placed.role == Role::Entry { pages.as_ptr().expose_provenance() + placed.extent.start } else { 0 };
             loaded.functions.insert(placed.function, Function { entry, record: code.record.clone() });
         }
         Ok(loaded)

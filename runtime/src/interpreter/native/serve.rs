@@ -40,7 +40,8 @@ pub(crate) unsafe fn fault(image: &Image, site: &Site, [first, second, third]: [
             let error = match site.kind {
                 SiteKind::Access => out_of_bounds(first, offset, bytes),
                 // SAFETY: the caller vouches for the reference.
-                _ => unsafe { shared(first as usize) }.map_or_else(Machine::null_reference, |it| it.refusal(offset, bytes)),
+                _ => unsafe { shared(first as usize) }
+                    .map_or_else(Machine::null_reference, |it| it.refusal(offset, bytes)),
             };
             if message.is_empty() { error } else { error.within(message) }
         }
@@ -145,7 +146,13 @@ impl Machine {
     ///
     /// # Safety
     /// `words` must have one for each operand and each result, and its references must be alive.
-    unsafe fn step(&mut self, environment: &Environment, function: usize, index: usize, words: *mut usize) -> Result<()> {
+    unsafe fn step(
+        &mut self,
+        environment: &Environment,
+        function: usize,
+        index: usize,
+        words: *mut usize,
+    ) -> Result<()> {
         let (Step { instruction, .. }, routines) = environment.program()?.step(function, index);
         let references = instruction.operands.iter().enumerate().filter(|(_, operand)| operand.class() == Class::Ref);
         for (position, _) in references.clone() {
@@ -167,12 +174,19 @@ impl Machine {
 
     /// # Safety
     /// `record` must hold the arguments of `function`, and have room for its results.
-    unsafe fn call_out(&mut self, environment: &Environment, context: Context, function: usize, record: *mut u64) -> Result<()> {
+    unsafe fn call_out(
+        &mut self,
+        environment: &Environment,
+        context: Context,
+        function: usize,
+        record: *mut u64,
+    ) -> Result<()> {
         let fields = &environment.module.0.contents.machine_code.function(function).record;
         let (layout, prototype) = (&environment.program()?.layouts[function], environment.function(function));
         let words = |fields: &[_]| record_offsets(fields)[fields.len()] / 8;
         // SAFETY: the caller vouches for the record.
-        let record = unsafe { std::slice::from_raw_parts_mut(record, words(&fields.parameters).max(words(&fields.results))) };
+        let record =
+            unsafe { std::slice::from_raw_parts_mut(record, words(&fields.parameters).max(words(&fields.results))) };
         self.import(&layout.parameters, &prototype.parameters, &fields.parameters, record)?;
 
         let (state, calls, limit) = (self.state, self.calls, self.call_limit);

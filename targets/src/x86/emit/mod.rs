@@ -145,10 +145,13 @@ impl<'a> Emitter<'a> {
                     continue;
                 }
                 Arg::Mem(address) => Place::Memory {
-                    base: address.base.map_or(address.anchor.map_or(Register::None, |_| Register::RSP), |_| View::Qword.register(next().unit())),
+                    base: address.base.map_or(address.anchor.map_or(Register::None, |_| Register::RSP), |_| {
+                        View::Qword.register(next().unit())
+                    }),
                     index: address.index.map_or(Register::None, |index| index.view.register(next().unit())),
                     scale: address.scale,
-                    offset: address.offset + if address.anchor == Some(Anchor::Locals) { self.frame.locals as i32 } else { 0 },
+                    offset: address.offset
+                        + if address.anchor == Some(Anchor::Locals) { self.frame.locals as i32 } else { 0 },
                 },
                 Arg::Guard(_, zeroing) => Place::Guard(View::Mask.register(next().unit()), zeroing),
                 Arg::Imm8(value) => Place::Imm8(value),
@@ -161,7 +164,9 @@ impl<'a> Emitter<'a> {
             (Opcode::Fma(forms), Output::Named(view)) => self.fma(forms, operation.size, view, &places),
             (Opcode::Call(call), _) => self.call(&self.machine.calls[call as usize]),
             (Opcode::Linked(site), _) => self.linked(site, places[0]),
-            (Opcode::Incoming, _) => self.frame.incoming(&mut self.assembler, View::Qword.register(operands[0].location.unit())),
+            (Opcode::Incoming, _) => {
+                self.frame.incoming(&mut self.assembler, View::Qword.register(operands[0].location.unit()))
+            }
             (Opcode::Trap(site, condition), _) => _ = self.trap(site, condition, places),
             (Opcode::Poll(site), _) => self.poll(site),
             (Opcode::Fill, _) => self.assembler.fill(),
@@ -250,7 +255,9 @@ impl<'a> Emitter<'a> {
                 }
             }
             (Some([0, 0, 0, 0, 0, 0, 0, 0]), MASK) => self.assembler.emit(KXORQ, 0, &[register(view); 3]),
-            (Some([255, 255, 255, 255, 255, 255, 255, 255]), MASK) => self.assembler.emit(KXNORQ, 0, &[register(view); 3]),
+            (Some([255, 255, 255, 255, 255, 255, 255, 255]), MASK) => {
+                self.assembler.emit(KXNORQ, 0, &[register(view); 3])
+            }
             _ => {
                 let source = self.place(value, view, from);
                 self.transfer(view, register(view), source);

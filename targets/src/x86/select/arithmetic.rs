@@ -137,7 +137,8 @@ impl Selector<'_> {
     /// An instruction that the legalizer has chosen by name.
     pub(super) fn instruction(&mut self, op: &Op) -> Option<Reg> {
         let (form, ty) = (self.available(named(op.attrs.text(Key::Name)?)?)?, self.ty(op.result()));
-        let (last, others) = op.operands.split_last().filter(|_| form.sizing == Sizing::Packed && op.operands.len() < 3)?;
+        let (last, others) =
+            op.operands.split_last().filter(|_| form.sizing == Sizing::Packed && op.operands.len() < 3)?;
         let mut args: Vec<Arg> = others.iter().map(|&operand| self.get(operand).into()).collect();
         let last = self.get(*last);
         args.push(self.whole(last));

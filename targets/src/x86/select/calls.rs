@@ -67,7 +67,10 @@ impl<'a> Selector<'a> {
 
     /// The place `offset` bytes into the part of the caller's frame that holds this call's values.
     fn incoming(&mut self, offset: i32) -> Address {
-        Address::at(self.m.define(Operation::new(Opcode::Incoming, Output::Named(View::Qword), &[]), Effect::Pinned), offset)
+        Address::at(
+            self.m.define(Operation::new(Opcode::Incoming, Output::Named(View::Qword), &[]), Effect::Pinned),
+            offset,
+        )
     }
 
     fn put(&mut self, value: Value, address: Address) {
@@ -100,12 +103,7 @@ impl<'a> Selector<'a> {
     }
 
     /// Stores the values that go on the stack, and returns the rest with their registers.
-    fn pass(
-        &mut self,
-        values: &[Value],
-        carriers: &[Carrier],
-        place: fn(&mut Self, i32) -> Address,
-    ) -> Vec<(Reg, u8)> {
+    fn pass(&mut self, values: &[Value], carriers: &[Carrier], place: fn(&mut Self, i32) -> Address) -> Vec<(Reg, u8)> {
         let mut fixed = Vec::new();
         for (&value, &carrier) in values.iter().zip(carriers) {
             match carrier {
@@ -126,7 +124,8 @@ impl<'a> Selector<'a> {
 
     pub(super) fn call(&mut self, op: &Op) -> Option<()> {
         let (address, arguments) = op.operands.split_at(usize::from(op.kind == OpKind::CallC));
-        let convention = self.convention(&self.source.types(arguments.iter().copied()), &self.source.types(op.results.iter()));
+        let convention =
+            self.convention(&self.source.types(arguments.iter().copied()), &self.source.types(op.results.iter()));
         self.m.needs.pass(convention.stack_bytes, convention.alignment);
         let mut uses = self.pass(arguments, &convention.arguments, |_, offset| Address::from(Anchor::Outgoing, offset));
         let callee = match address.first() {
@@ -134,7 +133,11 @@ impl<'a> Selector<'a> {
                 uses.push((self.get(address), R11));
                 Callee::C
             }
-            None => Callee::Function(self.m.site(SiteKind::Call, Some(Link::Function(op.attrs.text(Key::Callee)?.clone())), 0)),
+            None => Callee::Function(self.m.site(
+                SiteKind::Call,
+                Some(Link::Function(op.attrs.text(Key::Callee)?.clone())),
+                0,
+            )),
         };
         let mut results = Vec::new();
         for (value, &carrier) in op.results.iter().zip(&convention.results) {

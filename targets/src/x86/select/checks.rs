@@ -13,7 +13,8 @@ use crate::x86::registers::View;
 impl Selector<'_> {
     /// Reports a fault, with up to three words, if the condition holds.
     fn trap(&mut self, (test, condition): (Inst, Condition), site: u32, words: &[Reg]) {
-        let word = |reg: &Reg| self.immediate(reg.view(View::Qword)).map_or(Arg::Any(reg.view(View::Qword)), Arg::Imm32);
+        let word =
+            |reg: &Reg| self.immediate(reg.view(View::Qword)).map_or(Arg::Any(reg.view(View::Qword)), Arg::Imm32);
         let mut args = [0, 1, 2, 3].map(|position| words.get(position).map_or(Arg::Imm32(0), word));
         args[3] = self.memory.scratch.map_or(Arg::None, Arg::Any);
         self.m.push(test);
@@ -26,7 +27,8 @@ impl Selector<'_> {
             (Some(index), Some(bound)) if (0..bound).contains(&index) => return,
             (_, Some(bound)) => self.m.statement(CMP_IMM, &[Arg::Any(index), Arg::Imm32(bound)], Effect::Test),
             (Some(index), _) => {
-                let (test, site) = (self.m.statement(CMP_IMM, &[Arg::Any(bound), Arg::Imm32(index)], Effect::Test), site(self));
+                let (test, site) =
+                    (self.m.statement(CMP_IMM, &[Arg::Any(bound), Arg::Imm32(index)], Effect::Test), site(self));
                 return self.trap((test, !Condition::ABOVE), site, words);
             }
             _ => self.m.statement(CMP, &[index.into(), Arg::Any(bound)], Effect::Test),

@@ -55,8 +55,13 @@ impl Selector<'_> {
 
     pub(super) fn multiply(&mut self, a: Reg, b: Reg) -> Reg {
         let (a, b) = self.commuted(a, b);
-        let scaled =
-            |base, scale: i32| Address { anchor: None, base, index: Some(a.view(View::Qword)), scale: scale as u8, offset: 0 };
+        let scaled = |base, scale: i32| Address {
+            anchor: None,
+            base,
+            index: Some(a.view(View::Qword)),
+            scale: scale as u8,
+            offset: 0,
+        };
         match self.immediate(b) {
             Some(factor @ (2 | 3 | 5 | 9)) => self.m.op(LEA, a.view, &[Arg::Mem(scaled(Some(a.value), factor - 1))]),
             Some(factor @ (4 | 8)) => self.m.op(LEA, a.view, &[Arg::Mem(scaled(None, factor))]),

@@ -217,7 +217,8 @@ impl Selector<'_> {
             true => (self.m.op(KMOVQ_OUT, View::Qword, &[mask.into()]), 64),
             false => {
                 let bytes = [VPMOVMSKB_XMM, VPMOVMSKB_YMM];
-                let forms = by_width([bytes, bytes, [VMOVMSKPS_XMM, VMOVMSKPS_YMM], [VMOVMSKPD_XMM, VMOVMSKPD_YMM]], width);
+                let forms =
+                    by_width([bytes, bytes, [VMOVMSKPS_XMM, VMOVMSKPS_YMM], [VMOVMSKPD_XMM, VMOVMSKPD_YMM]], width);
                 let bits = self.m.op(forms[usize::from(mask.view == View::Ymm)], View::Dword, &[mask.into()]);
                 (bits.view(View::Qword), mask.view.bytes() / width)
             }

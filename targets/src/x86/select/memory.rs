@@ -108,7 +108,10 @@ impl Selector<'_> {
             _ => {
                 let [words, zero] = [bytes.div_ceil(8), 0].map(|number| self.m.integer(View::Qword, number.into()));
                 let start = self.alloca_address(alloca);
-                self.m.effect(Opcode::Fill, &[Arg::Implicit(start, RDI), Arg::Implicit(words, RCX), Arg::Implicit(zero, RAX)]);
+                self.m.effect(
+                    Opcode::Fill,
+                    &[Arg::Implicit(start, RDI), Arg::Implicit(words, RCX), Arg::Implicit(zero, RAX)],
+                );
             }
         }
         Some(())
@@ -131,12 +134,18 @@ impl Selector<'_> {
     pub(super) fn length(&mut self, memref: Value) -> Option<Reg> {
         Some(match self.memory.lengths.get(&memref) {
             Some(&address) => self.m.steady(MOV, View::Qword, &[Arg::Mem(address)]),
-            None => self.m.integer(View::Qword, self.ty(memref).count()? as u64 * u64::from(lane_bytes(self.ty(memref)))),
+            None => {
+                self.m.integer(View::Qword, self.ty(memref).count()? as u64 * u64::from(lane_bytes(self.ty(memref))))
+            }
         })
     }
 
     pub(super) fn elements(&mut self, bytes: Reg, width: u32) -> Reg {
-        if width == 1 { bytes } else { self.m.op(SHR_IMM, View::Qword, &[Arg::Tied(bytes), Arg::Imm8(width.ilog2() as u8)]) }
+        if width == 1 {
+            bytes
+        } else {
+            self.m.op(SHR_IMM, View::Qword, &[Arg::Tied(bytes), Arg::Imm8(width.ilog2() as u8)])
+        }
     }
 
     fn add_terms(&mut self, sum: &mut Sum, value: Value, factor: i64) {

@@ -150,7 +150,9 @@ impl<'a> Selector<'a> {
             while open.pop_if(|innermost| innermost.1 < position).is_some() {}
             let repeats = position > 0 && last >= position;
             // Code is hoisted only out of a run of blocks that one edge enters.
-            let is_closed = || sources[position as usize + 1..=last as usize].iter().all(|from| from.0 >= position && from.1 <= last);
+            let is_closed = || {
+                sources[position as usize + 1..=last as usize].iter().all(|from| from.0 >= position && from.1 <= last)
+            };
             if repeats && entries == 1 && is_closed() {
                 open.push((Loop { preheader: first, header: position }, last));
             }
@@ -214,7 +216,9 @@ impl<'a> Selector<'a> {
     fn any(&self, reg: Reg, bytes: u32) -> Arg {
         match self.loaded.get(&reg.value) {
             Some(loaded) if loaded.is_used_once && loaded.bytes >= bytes => Arg::Mem(loaded.address),
-            _ if reg.view >= View::Xmm && (self.is_filled_with(reg, 0) || self.is_filled_with(reg, u8::MAX)) => Arg::Reg(reg),
+            _ if reg.view >= View::Xmm && (self.is_filled_with(reg, 0) || self.is_filled_with(reg, u8::MAX)) => {
+                Arg::Reg(reg)
+            }
             _ if View::of_class(self.m.function.class(reg.value)).bytes() >= bytes => Arg::Any(reg),
             _ => Arg::Reg(reg),
         }
@@ -244,7 +248,9 @@ impl<'a> Selector<'a> {
         let result = match op.kind {
             Constant | Dealloc => return Some(()),
             Return | Vm(Opcode::Return) | Poll | CheckBounds => return self.common_effect(op),
-            Vm(_) | Call | CallC | CallOut | Symbol | CheckDivision | BufferSize | MemRefCast if self.m.role != Role::Kernel => {
+            Vm(_) | Call | CallC | CallOut | Symbol | CheckDivision | BufferSize | MemRefCast
+                if self.m.role != Role::Kernel =>
+            {
                 return self.host_op(op);
             }
             Br | CondBr => return self.branch(op),

@@ -13,7 +13,14 @@ const BYTE_NUMBERS: u64 = 0x0706_0504_0302_0100;
 
 impl Selector<'_> {
     /// The form for 32- or 64-bit indices and lanes, its address, and a copy of the mask for it to clear.
-    fn indexed(&mut self, forms: [[Form; 2]; 2], ty: Type, start: Address, indices: Value, mask: Value) -> Option<(Form, Arg, Arg)> {
+    fn indexed(
+        &mut self,
+        forms: [[Form; 2]; 2],
+        ty: Type,
+        start: Address,
+        indices: Value,
+        mask: Value,
+    ) -> Option<(Form, Arg, Arg)> {
         let width = lane_bytes(ty);
         let [narrow, wide] = match self.ty(indices).element() {
             Element::I32 => forms[0],
@@ -27,13 +34,29 @@ impl Selector<'_> {
         Some((form, address, if self.has_avx512 { Arg::Guard(mask.value, false) } else { mask.into() }))
     }
 
-    pub(super) fn gather(&mut self, ty: Type, start: Address, indices: Value, mask: Value, otherwise: Reg) -> Option<Reg> {
-        let (form, address, guard) = self.indexed([[VGATHERDPS, VGATHERDPD], [VGATHERQPS, VGATHERQPD]], ty, start, indices, mask)?;
+    pub(super) fn gather(
+        &mut self,
+        ty: Type,
+        start: Address,
+        indices: Value,
+        mask: Value,
+        otherwise: Reg,
+    ) -> Option<Reg> {
+        let (form, address, guard) =
+            self.indexed([[VGATHERDPS, VGATHERDPD], [VGATHERQPS, VGATHERQPD]], ty, start, indices, mask)?;
         Some(self.m.op(form, otherwise.view, &[Arg::Tied(otherwise), address, guard]))
     }
 
-    pub(super) fn scatter(&mut self, ty: Type, start: Address, indices: Value, mask: Value, data: Reg) -> Option<(Form, [Arg; 3])> {
-        let (form, address, guard) = self.indexed([[VSCATTERDPS, VSCATTERDPD], [VSCATTERQPS, VSCATTERQPD]], ty, start, indices, mask)?;
+    pub(super) fn scatter(
+        &mut self,
+        ty: Type,
+        start: Address,
+        indices: Value,
+        mask: Value,
+        data: Reg,
+    ) -> Option<(Form, [Arg; 3])> {
+        let (form, address, guard) =
+            self.indexed([[VSCATTERDPS, VSCATTERDPD], [VSCATTERQPS, VSCATTERQPD]], ty, start, indices, mask)?;
         Some((form, [address, data.into(), guard]))
     }
 
@@ -42,7 +65,8 @@ impl Selector<'_> {
     /// `pext` lists the active words in order, and `pdep` gives each of them its place in that list.
     fn packing(&mut self, form: Form, mask: Value, width: u32) -> [Reg; 3] {
         let mask = self.exact_mask(mask, width);
-        let signs = self.m.op(if mask.view == View::Ymm { VMOVMSKPS_YMM } else { VMOVMSKPS_XMM }, View::Dword, &[mask.into()]);
+        let signs =
+            self.m.op(if mask.view == View::Ymm { VMOVMSKPS_YMM } else { VMOVMSKPS_XMM }, View::Dword, &[mask.into()]);
         let [starts, numbers] = [BYTE_STARTS, BYTE_NUMBERS].map(|bits| self.m.integer(View::Qword, bits));
         let spread = self.m.op(PDEP, View::Qword, &[signs.view(View::Qword).into(), Arg::Any(starts)]);
         let active = self.m.op(IMUL_IMM, View::Qword, &[spread.into(), Arg::Imm32(0xff)]);
@@ -78,7 +102,10 @@ impl Selector<'_> {
         let form = Some(by_width([NONE, NONE, VCOMPRESSPS, VCOMPRESSPD], width)).filter(|&form| form != NONE)?;
         if !self.has_avx512 {
             let [_, places, leading] = self.packing(PEXT, mask, width);
-            return Some((VMASKMOVPS_STORE, [Arg::Mem(address), leading.into(), self.permute_all(places, data).into()]));
+            return Some((
+                VMASKMOVPS_STORE,
+                [Arg::Mem(address), leading.into(), self.permute_all(places, data).into()],
+            ));
         }
         // The form that compresses straight to memory is microcoded on some processors.
         let mask = self.exact_mask(mask, width);
