@@ -45,5 +45,11 @@ pub(crate) fn host(
         let c_width = bytecode.function.signature.c_width().ok().filter(|_| function.is_declaration());
         (border(&|| native::exit(function, c_width, level))?, None)
     };
-    Ok(HostCode { name: function.name.clone(), record: native::record(function), body, entry })
+    Ok(HostCode {
+        name: function.name.clone(),
+        is_optional: context.is_portable(),
+        record: native::record(function),
+        body,
+        entry,
+    })
 }

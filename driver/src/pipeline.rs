@@ -70,6 +70,11 @@ impl<'db> Context<'db> {
             .with_demote(self.source.demote(self.db))
     }
 
+    /// Whether the module is to run on a processor that has none of its levels.
+    pub fn is_portable(&self) -> bool {
+        self.source.portable_kernels(self.db)
+    }
+
     /// What machine code has, and what it is to check.
     pub fn machine_support(&self, level: CpuLevel) -> Support {
         let sanitize = self.source.sanitize(self.db);

@@ -50,6 +50,7 @@ impl Kernel {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HostCode {
     pub name: Symbol,
+    pub is_optional: bool,
     pub record: weir_format::Signature,
     pub body: x86::Compiled,
     pub entry: Option<x86::Compiled>,
@@ -169,7 +170,10 @@ impl<'a> Linker<'a, '_> {
         });
     }
 
-    fn host_code(&mut self, HostCode { name, record, body, entry }: &'a HostCode) -> Result<(), Diagnostic> {
+    fn host_code(
+        &mut self,
+        HostCode { name, is_optional, record, body, entry }: &'a HostCode,
+    ) -> Result<(), Diagnostic> {
         let Some(&function) = self.numbers.get(&Link::Function(name.clone())) else { return Ok(()) };
         let steps = body.steps.as_ref().map(|_| self.image.functions.len() as u32);
         body.steps.iter().try_for_each(|steps| self.function(steps))?;
@@ -178,6 +182,7 @@ impl<'a> Linker<'a, '_> {
         self.image.host_code.push(weir_format::HostCode {
             function,
             level,
+            is_optional: *is_optional,
             record: record.clone(),
             body,
             entry,

@@ -2,7 +2,7 @@
 //!
 //! They are made before an op is split, so each covers its whole width.
 
-use weir_dialects::{Attr, Definition, Element, IntPredicate, Key, Op, OpKind, Type, Value};
+use weir_dialects::{Attr, Definition, Effect, Element, IntPredicate, Key, Op, OpKind, RegionId, Type, Value};
 
 use super::Legalizer;
 use super::emitter::pieces;
@@ -11,6 +11,9 @@ use super::term::Term;
 
 /// More elements than any buffer has, and few enough to negate.
 const ENDLESS: u64 = 1 << 62;
+
+/// The most rounds of a loop that need no fuel.
+const SHORT_LOOP: i64 = 4096;
 
 /// The distance to the first active lane of up to 64, and the count of lanes from there to the last.
 fn active_run(mask: Term) -> [Term; 2] {
@@ -62,6 +65,30 @@ impl<'e> Legalizer<'e> {
                 let [first, count] = active_run(mask.slice(start, lanes));
                 check([first + u64::from(start), count]);
             }),
+        }
+    }
+
+    /// Makes each round of a loop burn fuel, if it is in a kernel of machine code and no buffer's size bounds it.
+    pub(super) fn poll_in(&self, op: &Op, body: RegionId) {
+        let source = self.source;
+        let is_unbounded = || {
+            let [start, end] = [0, 1].map(|bound| source.constant_int(op.operands[bound]));
+            if start.zip(end).is_some_and(|(start, end)| end.saturating_sub(start) <= SHORT_LOOP) {
+                return false;
+            }
+            let (counter, mut counts, mut accesses) = (source.entry(op.regions[0]).args[0], false, false);
+            source.walk(op.regions[0], &mut |op| {
+                counts |= op.operands.contains(&counter);
+                accesses |= matches!(op.kind.effect(), Effect::Reads | Effect::Writes);
+            });
+            !(counts && accesses)
+        };
+        let is_watched = source.kind.is_kernel() && self.emitter.support.is_x86();
+        if is_watched && (op.kind == OpKind::While || op.kind == OpKind::For && is_unbounded()) {
+            let mut out = self.emitter.out();
+            let block = out[body].blocks[0];
+            out.add_op(block, Op { loc: op.loc, ..Op::new(OpKind::Poll, &[]) }, &[]);
+            out[block].ops.rotate_right(1);
         }
     }
 

@@ -141,6 +141,7 @@ impl Lowering<'_> {
                 let kind = if self.registers.is_native { OpKind::BufferSize } else { OpKind::Vm(Opcode::Length) };
                 let length = self.out.typed(kind, &parts[..1], self.registers.size());
                 Some(match stride.is_power_of_two() {
+                    true if stride == 1 => length,
                     true => self.with_immediate(Opcode::ShrU, length, stride.ilog2().into()),
                     false => self.with_immediate(Opcode::DivU, length, stride),
                 })

@@ -11,6 +11,8 @@ pub struct HostCode<'a> {
     pub function: u32,
     /// The instructions that it may use.
     pub level: CpuLevel,
+    /// Whether a processor that lacks the level interprets the function, and does not refuse the module.
+    pub is_optional: bool,
     /// The fields of the record in which values pass to and from the interpreter. A `MemRef` is a reference that
     /// is only lent, and an `Opaque` one that is handed over.
     pub record: Signature,
@@ -22,7 +24,7 @@ pub struct HostCode<'a> {
     pub steps: Option<u32>,
 }
 
-wire_record!(HostCode<'a> { function, level, record, body, entry, steps });
+wire_record!(HostCode<'a> { function, level, is_optional, record, body, entry, steps });
 
 /// Code that starts at its first byte, to be placed at a multiple of `ALIGNMENT`.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -289,6 +289,8 @@ forms! {
     VPSHUFD: Packed VEX_Vpshufd_xmm_xmmm128_imm8 EVEX_Vpshufd_xmm_k1z_xmmm128b32_imm8;
     VSHUFPS: Packed VEX_Vshufps_xmm_xmm_xmmm128_imm8 EVEX_Vshufps_xmm_k1z_xmm_xmmm128b32_imm8;
     VPSRLDQ: Packed VEX_Vpsrldq_xmm_xmm_imm8 EVEX_Vpsrldq_xmm_xmmm128_imm8;
+    VPSLLDQ: Packed VEX_Vpslldq_xmm_xmm_imm8 EVEX_Vpslldq_xmm_xmmm128_imm8;
+    VPALIGNR: Packed VEX_Vpalignr_xmm_xmm_xmmm128_imm8 EVEX_Vpalignr_xmm_k1z_xmm_xmmm128_imm8;
     VPERMT2W: Packed INVALID EVEX_Vpermt2w_xmm_k1z_xmm_xmmm128;
     VPERMT2D: Packed INVALID EVEX_Vpermt2d_xmm_k1z_xmm_xmmm128b32;
     VPUNPCKLBW: Packed VEX_Vpunpcklbw_xmm_xmm_xmmm128 EVEX_Vpunpcklbw_xmm_k1z_xmm_xmmm128;
@@ -366,6 +368,8 @@ forms! {
     IMUL: Integer Imul_r32_rm32 INVALID;
     IMUL_IMM: Integer Imul_r32_rm32_imm32 INVALID;
     TEST: Integer Test_rm32_r32 INVALID;
+    TEST_IMM: Integer Test_rm32_imm32 INVALID;
+    XCHG: Integer Xchg_rm32_r32 INVALID;
     NEG: Integer Neg_rm32 INVALID;
     MUL_HIGH: Integer Mul_rm32 INVALID;
     IMUL_HIGH: Integer Imul_rm32 INVALID;

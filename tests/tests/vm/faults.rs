@@ -92,6 +92,36 @@ fn division_traps_with_a_backtrace() {
 }
 
 #[test]
+fn the_least_integer_of_any_width_has_no_quotient_by_minus_one() {
+    for (bits, op) in
+        [8, 16, 32, 64].into_iter().flat_map(|bits| ["divsi", "ceildivsi", "floordivsi", "remsi"].map(|op| (bits, op)))
+    {
+        for lanes in [1, 4] {
+            let (scalar, ty) = (format!("i{bits}"), format!("vector<{lanes}xi{bits}>"));
+            let text = format!(
+                "func.func @main(%a: index, %b: index) -> index {{
+                   %x = arith.index_cast %a : index to {scalar}
+                   %y = arith.index_cast %b : index to {scalar}
+                   %xs = vector.broadcast %x : {scalar} to {ty}
+                   %ys = vector.broadcast %y : {scalar} to {ty}
+                   %qs = arith.{op} %xs, %ys : {ty}
+                   %q = vector.reduction <maxsi>, %qs : {ty} into {scalar}
+                   %r = arith.index_cast %q : {scalar} to index
+                   return %r : index
+                 }}"
+            );
+            let (least, is_remainder) = (-1i64 << (bits - 1), op == "remsi");
+            for mut context in contexts(&text) {
+                let mut divide = |a, b| number(&mut context, "main", &[a, b]).map_err(|error| error.kind());
+                assert_eq!(divide(least, -1), if is_remainder { Ok(0) } else { Err(ErrorKind::Division) }, "{text}");
+                assert_eq!(divide(least + 1, -1), Ok(if is_remainder { 0 } else { !least }), "{text}");
+                assert_eq!(divide(1, 0), Err(ErrorKind::Division), "{text}");
+            }
+        }
+    }
+}
+
+#[test]
 fn each_index_is_checked_against_its_own_dimension() {
     for mut context in contexts(PROGRAMS) {
         assert_eq!(number(&mut context, "read", &[1, 2]).unwrap(), 0);
@@ -112,36 +142,41 @@ fn only_active_lanes_trap() {
 
 #[test]
 fn recursion_is_deep_but_not_endless() {
-    let options = Options { max_depth: 20_000, ..Options::default() };
-    let mut context = Context::with_options(&module(PROGRAMS), options).unwrap();
-    assert_eq!(number(&mut context, "recurse", &[19_999]).unwrap(), 19_999);
-    let error = fault(&mut context, "recurse", &[-1], ErrorKind::StackOverflow);
-    assert_eq!((lines(&error), error.backtrace()[0].count), (vec![26], 20_000));
+    for module in super::modules(PROGRAMS) {
+        let options = Options { max_depth: 20_000, ..Options::default() };
+        let mut context = Context::with_options(&module, options).unwrap();
+        assert_eq!(number(&mut context, "recurse", &[19_999]).unwrap(), 19_999);
+        let error = fault(&mut context, "recurse", &[-1], ErrorKind::StackOverflow);
+        assert_eq!((lines(&error), error.backtrace()[0].count), (vec![26], 20_000));
 
-    let mut context =
-        Context::with_options(&module(PROGRAMS), Options { max_stack: 4096, ..Options::default() }).unwrap();
-    fault(&mut context, "recurse", &[1000], ErrorKind::StackOverflow);
+        let mut context = Context::with_options(&module, Options { max_stack: 4096, ..Options::default() }).unwrap();
+        fault(&mut context, "recurse", &[1000], ErrorKind::StackOverflow);
+    }
 }
 
 #[test]
 fn fuel_is_exact_and_can_be_refilled() {
-    let mut context =
-        Context::with_options(&module(PROGRAMS), Options { fuel: Some(1 << 20), ..Options::default() }).unwrap();
-    number(&mut context, "count", &[5000]).unwrap();
-    let burnt = (1 << 20) - context.fuel().unwrap();
-    assert!((5000..5010).contains(&burnt), "{burnt}");
-    context.set_fuel(Some(burnt));
-    number(&mut context, "count", &[5000]).unwrap();
-    context.set_fuel(Some(burnt - 1));
-    assert!((33..=35).contains(&lines(&fault(&mut context, "count", &[5000], ErrorKind::OutOfFuel))[0]));
+    for module in super::modules(PROGRAMS) {
+        let mut context =
+            Context::with_options(&module, Options { fuel: Some(1 << 20), ..Options::default() }).unwrap();
+        number(&mut context, "count", &[5000]).unwrap();
+        let burnt = (1 << 20) - context.fuel().unwrap();
+        assert!((5000..5010).contains(&burnt), "{burnt}");
+        context.set_fuel(Some(burnt));
+        number(&mut context, "count", &[5000]).unwrap();
+        context.set_fuel(Some(burnt - 1));
+        assert!((33..=35).contains(&lines(&fault(&mut context, "count", &[5000], ErrorKind::OutOfFuel))[0]));
+    }
 }
 
 #[test]
 fn another_thread_can_cancel_a_call() {
-    let mut context = Context::new(&module(PROGRAMS)).unwrap();
-    let canceller = context.canceller();
-    std::thread::spawn(move || canceller.cancel());
-    fault(&mut context, "count", &[i64::MAX], ErrorKind::Cancelled);
+    for module in super::modules(PROGRAMS) {
+        let mut context = Context::new(&module).unwrap();
+        let canceller = context.canceller();
+        std::thread::spawn(move || canceller.cancel());
+        fault(&mut context, "count", &[i64::MAX], ErrorKind::Cancelled);
+    }
 }
 
 #[test]

@@ -6,8 +6,8 @@ mod frames;
 mod modules;
 mod objects;
 
-use weir::{Compiler, Device, Extensions, Options};
-use weir_runtime::{Context, Module, Result, Value};
+use weir::{Compiler, Device, Extensions, Host, Options};
+use weir_runtime::{Context, Loader, Module, Result, Value};
 
 /// Kernels are bytecode, so that a plain load accepts the module on any host.
 fn portable() -> Options {
@@ -22,15 +22,21 @@ fn module(text: &str) -> Module {
     Module::load(&compile(text, &portable())).unwrap()
 }
 
+/// As bytecode, and with host functions as machine code.
+fn modules(text: &str) -> [Module; 2] {
+    let native = compile(text, &Options { host: Host::Native, ..portable() });
+    [module(text), weir_tests::load(Loader::default(), &native).unwrap()]
+}
+
 fn context(text: &str) -> Context {
     Context::new(&module(text)).unwrap()
 }
 
-/// A context with every extension, and one that has to emulate `i64`.
-fn contexts(text: &str) -> [Context; 2] {
-    [Extensions::ALL, "f32,f64".parse().unwrap()].map(|vm_extensions| {
-        Context::new(&Module::load(&compile(text, &Options { vm_extensions, ..portable() })).unwrap()).unwrap()
-    })
+/// A context with every extension, one of machine code, and one that has to emulate `i64`.
+fn contexts(text: &str) -> [Context; 3] {
+    let narrow = compile(text, &Options { vm_extensions: "f32,f64".parse::<Extensions>().unwrap(), ..portable() });
+    let [interpreted, native] = modules(text);
+    [interpreted, native, Module::load(&narrow).unwrap()].map(|module| Context::new(&module).unwrap())
 }
 
 /// Calls a function from `i64` or `index` arguments to one such result.

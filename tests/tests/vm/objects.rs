@@ -107,8 +107,10 @@ fn a_reference_is_released_at_its_last_use() {
           return %a, %b : i8, i8
         }";
     let options = weir_runtime::Options { max_memory: Some(1500), ..<_>::default() };
-    let mut context = Context::with_options(&super::module(text), options).unwrap();
-    context.call("main", [1000i64, 7]).unwrap();
+    for module in super::modules(text) {
+        let mut context = Context::with_options(&module, options).unwrap();
+        context.call("main", [1000i64, 7]).unwrap();
+    }
 }
 
 #[test]

@@ -67,6 +67,9 @@ impl MachineCode {
         let processor = CpuLevel::native().filter(|_| cfg!(unix));
         let level = image.host_code.iter().map(|code| Some(code.level)).filter(|&level| level <= processor).max();
         let Some(level) = level.flatten() else {
+            if image.host_code.iter().all(|code| code.is_optional) {
+                return Ok(loaded);
+            }
             return Err(lacking_level("the host code", least.name(), processor, "--host=bytecode"));
         };
 

@@ -86,8 +86,13 @@ impl<'a> Emitter<'a> {
         let edges: SmallVec<[Edge; 2]> = function.edges(id).collect();
         match (&edges[..], block.branch) {
             (&[yes, no], Some((_, condition))) => {
-                let (condition, taken, other) =
-                    if function.target(yes) == next { (!condition, no, yes) } else { (condition, yes, no) };
+                // A loop's way back keeps its moves in line.
+                let repeats_with_moves = function.target(yes) <= id && !self.allocation.moves_on(yes).is_empty();
+                let (condition, taken, other) = if function.target(yes) == next || repeats_with_moves {
+                    (!condition, no, yes)
+                } else {
+                    (condition, yes, no)
+                };
                 let mut label = self.labels[function.target(taken).index()];
                 if !self.allocation.moves_on(taken).is_empty() {
                     label = self.assembler.label();
@@ -212,7 +217,9 @@ impl<'a> Emitter<'a> {
 
     /// No move changes the flags, so moves may come between a comparison and its reader.
     fn moves(&mut self, moves: &[Move]) {
-        for step in moves {
+        let mut rest = moves;
+        while let [step, later @ ..] = rest {
+            rest = later;
             let view = View::of_class(self.machine.function.class(step.value));
             let to = self.place(step.value, view, step.to);
             match (step.from, step.to) {
@@ -225,7 +232,16 @@ impl<'a> Emitter<'a> {
                     self.transfer(whole, lent, aside);
                 }
                 (_, Location::At { bank: STACK, .. }) => {
-                    self.transfer(view, to, Place::Register(view.register(step.from.unit())));
+                    let from = Place::Register(view.register(step.from.unit()));
+                    self.transfer(view, to, from);
+                    // Two general registers that trade places need not wait for the slot.
+                    if let [second, third, later @ ..] = rest
+                        && let Location::At { bank: GENERAL, unit } = second.from
+                        && (second.to, third.from, third.to) == (step.from, step.to, second.from)
+                    {
+                        self.assembler.emit(XCHG, 1, &[from, Place::Register(view.register(unit))]);
+                        rest = later;
+                    }
                 }
                 _ => self.load(step.value, view, step.to.unit(), step.from),
             }

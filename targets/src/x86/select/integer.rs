@@ -166,6 +166,14 @@ impl Selector<'_> {
             _ => return None,
         };
         let (a, b) = (self.get(op.operands[usize::from(is_swapped)]), self.get(op.operands[usize::from(!is_swapped)]));
+        if let Some(masked) = self.made_by(op.operands[0], OpKind::AndI)
+            && [Condition::EQUAL, !Condition::EQUAL].contains(&condition)
+            && self.source.constant_bits(op.operands[1]) == Some(0)
+            && let [value, bits] = [0, 1].map(|position| self.get(masked.operands[position]))
+            && let Some(bits) = self.immediate(bits)
+        {
+            return Some((self.m.statement(TEST_IMM, &[Arg::Any(value), Arg::Imm32(bits)], Effect::Test), condition));
+        }
         let test = match self.immediate(b).filter(|_| form == CMP) {
             Some(bits) => self.m.statement(CMP_IMM, &[Arg::Any(a), Arg::Imm32(bits)], Effect::Test),
             None => self.m.statement(form, &[a.into(), Arg::Any(b)], Effect::Test),

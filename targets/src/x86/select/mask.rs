@@ -173,7 +173,10 @@ impl Selector<'_> {
         }
         let greater = by_width([VPCMPGTB, VPCMPGTW, VPCMPGTD, VPCMPGTQ], width);
         let mask = match predicate {
-            Eq | Ne => self.packed(by_width([VPCMPEQB, VPCMPEQW, VPCMPEQD, VPCMPEQQ], width), a, b),
+            Eq | Ne => {
+                let (a, b) = self.commuted(a, b);
+                self.packed(by_width([VPCMPEQB, VPCMPEQW, VPCMPEQD, VPCMPEQQ], width), a, b)
+            }
             Sgt | Ugt | Sle | Ule => self.packed(greater, a, b),
             Slt | Ult | Sge | Uge => self.packed(greater, b, a),
         };

@@ -165,6 +165,11 @@ impl Selector<'_> {
     fn permute_at_once(&mut self, sources: [Reg; 2], bytes: &[Pick]) -> Option<Reg> {
         let (view, first) = (sources[0].view, bytes.iter().flatten().next()?.0);
         let only = bytes.iter().flatten().all(|pick| pick.0 == first).then_some(sources[first]);
+        if only.is_none()
+            && let Some(result) = self.permute_with_zeros(sources, bytes).or_else(|| self.align(sources, bytes))
+        {
+            return Some(result);
+        }
         for width in [8, 4, 2, 1] {
             let Some(units) = coarsen(bytes, width) else { continue };
             if follows(&units, |_| (first, 0)) {
@@ -193,6 +198,45 @@ impl Selector<'_> {
         }
         let halves = coarsen(bytes, 2).filter(|_| self.has_avx512)?;
         Some(self.permute_two(VPERMT2W, sources, &halves))
+    }
+
+    /// If one source is all zeros: a shift or a shuffle within each chunk, perhaps after the chunks have moved.
+    fn permute_with_zeros(&mut self, sources: [Reg; 2], bytes: &[Pick]) -> Option<Reg> {
+        let zeros = sources.iter().position(|&source| self.is_filled_with(source, 0))?;
+        let (mut source, view) = (sources[1 - zeros], sources[0].view);
+        let own = |pick: &Pick| pick.filter(|pick| pick.0 != zeros).map(|pick| pick.1);
+        let mut chunks = SmallVec::<[u32; 4]>::new();
+        for (chunk, number) in bytes.chunks(CHUNK as usize).zip(0..) {
+            let from = chunk.iter().find_map(own).map_or(number, |byte| byte / CHUNK);
+            chunk.iter().filter_map(own).all(|byte| byte / CHUNK == from).then(|| chunks.push(from))?;
+        }
+        if !chunks.iter().copied().eq(0..chunks.len() as u32) {
+            let moved: Vec<Pick> =
+                (0..view.bytes()).map(|at| Some((0, chunks[(at / CHUNK) as usize] * CHUNK + at % CHUNK))).collect();
+            source = self.permute([source; 2], &moved);
+        }
+        let picks =
+            || bytes.iter().zip(0..).filter(|entry| entry.0.is_some()).map(|(pick, at)| (at % CHUNK, own(pick)));
+        let shift = picks().find_map(|(at, byte)| Some(at as i32 - (byte? % CHUNK) as i32))?;
+        let shifted = |at: u32| at.checked_add_signed(-shift).filter(|&byte| byte < CHUNK);
+        if picks().all(|(at, byte)| byte.map(|byte| byte % CHUNK) == shifted(at)) {
+            return Some(self.m.op(
+                if shift > 0 { VPSLLDQ } else { VPSRLDQ },
+                view,
+                &[source.into(), Arg::Imm8(shift.unsigned_abs() as u8)],
+            ));
+        }
+        let control = self.m.lanes(view, 1, |at| own(&bytes[at as usize]).map_or(0x80, |byte| (byte % CHUNK).into()));
+        Some(self.packed(VPSHUFB, source, control))
+    }
+
+    /// In each chunk, the end of one source and then the start of the other.
+    fn align(&mut self, sources: [Reg; 2], bytes: &[Pick]) -> Option<Reg> {
+        let (low, start) = bytes[0].filter(|pick| pick.1 < CHUNK)?;
+        let expected =
+            |at: u32| (low ^ ((at % CHUNK + start) / CHUNK) as usize, at / CHUNK * CHUNK + (at + start) % CHUNK);
+        let args = [sources[1 - low].into(), sources[low].into(), Arg::Imm8(start as u8)];
+        follows(bytes, expected).then(|| self.m.op(VPALIGNR, sources[0].view, &args))
     }
 
     fn permute_two(&mut self, form: Form, [a, b]: [Reg; 2], units: &[Pick]) -> Reg {
