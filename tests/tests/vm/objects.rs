@@ -108,7 +108,7 @@ fn a_reference_is_released_at_its_last_use() {
         }";
     let options = weir_runtime::Options { max_memory: Some(1500), ..<_>::default() };
     for module in super::modules(text) {
-        let mut context = Context::with_options(&module, options).unwrap();
+        let mut context = Context::with_options(&module, options.clone()).unwrap();
         context.call("main", [1000i64, 7]).unwrap();
     }
 }

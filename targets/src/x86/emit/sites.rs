@@ -109,7 +109,7 @@ impl Emitter<'_> {
                 Place::Imm32(value) => self.assembler.emit(
                     crate::x86::forms::Form::fixed(Code::Pushq_imm32),
                     0,
-                    &[Place::Imm32To64(value)],
+                    &[Place::Imm32(value)],
                 ),
                 Place::Memory { offset, .. } => {
                     self.assembler.plain(Code::Push_rm64, &[Place::at(Register::RSP, offset + 8 * pushed)])
@@ -124,7 +124,7 @@ impl Emitter<'_> {
             self.assembler.plain(Code::Pop_r64, &[TEMPORARY]);
             (0..3).for_each(|word| self.assembler.plain(Code::Pop_rm64, &[field(report::WORDS + 8 * word)]));
             self.assembler
-                .plain(Code::Mov_rm64_imm32, &[field(report::SITE), Place::Imm32To64(self.sites.len() as i32)]);
+                .plain(Code::Mov_rm64_imm32, &[field(report::SITE), Place::Imm32(self.sites.len() as i32)]);
             return self.frame.leave(&mut self.assembler, false);
         }
         self.assembler.plain(Code::Call_rm64, &[Place::at(CONTEXT, context::PAUSE)]);
