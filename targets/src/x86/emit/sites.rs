@@ -106,11 +106,9 @@ impl Emitter<'_> {
         let order = [2, 1, 0, 3].into_iter().filter_map(|position| words.get(position));
         for (pushed, &word) in (0..).zip(order) {
             match word {
-                Place::Imm32(value) => self.assembler.emit(
-                    crate::x86::forms::Form::fixed(Code::Pushq_imm32),
-                    0,
-                    &[Place::Imm32(value)],
-                ),
+                Place::Imm32(value) => {
+                    self.assembler.emit(crate::x86::forms::Form::fixed(Code::Pushq_imm32), 0, &[Place::Imm32(value)])
+                }
                 Place::Memory { offset, .. } => {
                     self.assembler.plain(Code::Push_rm64, &[Place::at(Register::RSP, offset + 8 * pushed)])
                 }
@@ -123,8 +121,7 @@ impl Emitter<'_> {
             let field = |offset| Place::at(Register::RAX, offset);
             self.assembler.plain(Code::Pop_r64, &[TEMPORARY]);
             (0..3).for_each(|word| self.assembler.plain(Code::Pop_rm64, &[field(report::WORDS + 8 * word)]));
-            self.assembler
-                .plain(Code::Mov_rm64_imm32, &[field(report::SITE), Place::Imm32(self.sites.len() as i32)]);
+            self.assembler.plain(Code::Mov_rm64_imm32, &[field(report::SITE), Place::Imm32(self.sites.len() as i32)]);
             return self.frame.leave(&mut self.assembler, false);
         }
         self.assembler.plain(Code::Call_rm64, &[Place::at(CONTEXT, context::PAUSE)]);
