@@ -218,3 +218,18 @@ MODELS = {
     )
 }
 NEEDS_64_BITS = {"nbody_f64", "hash_i64"}
+# The same models at sizes that no schedule was tuned on.
+RESIZED = [
+    "matmul:m=700,k=1500,n=450",
+    "gelu:rows=3000,width=333",
+    "softmax:rows=200,width=6000",
+    "layernorm:rows=5000,width=200",
+    "mlp:batch=16",
+    "train_step:batch=50",
+    "encoder:tokens=300,depth=3",
+    "decode_step:context=700,width=512,heads=8",
+    "resnet:side=160,base=48",
+    "lstm:steps=200,width=100",
+    "nbody_f64:bodies=90,steps=100",
+    "hash_i64:count=3000000",
+]

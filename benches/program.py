@@ -39,6 +39,14 @@ class Program:
             for index, array in enumerate(arrays):
                 np.save(folder / f"{prefix}{index:03}.npy", np.array(array, order="C"))
 
+    def work(self) -> tuple[float, float]:
+        """The least that a call must do: XLA's count of operations, an f64 one as two, and the bytes in and out."""
+        function, inputs = self.flat()
+        lowered = function.lower(*inputs)
+        arrays = [*inputs, *jax.tree.leaves(lowered.out_info)]
+        operations = max(0, lowered.cost_analysis().get("flops", 0)) * (2 if self.x64 else 1)
+        return operations, sum(array.size * array.dtype.itemsize for array in arrays)
+
     def matches(self, got: np.ndarray, want: np.ndarray) -> bool:
         if (got.shape, got.dtype) != (want.shape, want.dtype):
             return False

@@ -35,7 +35,9 @@ def embed(weights: Weights, tokens: Any, mask: Any) -> Any:
         standard = (x - x.mean(-1, keepdims=True)) * jax.lax.rsqrt(x.var(-1, keepdims=True) + 1e-12)
         return standard * weights[f"{name}.LayerNorm.weight"] + weights[f"{name}.LayerNorm.bias"]
 
-    words, positions, kinds = (weights[f"embeddings.{of}_embeddings.weight"] for of in ("word", "position", "token_type"))
+    words, positions, kinds = (
+        weights[f"embeddings.{of}_embeddings.weight"] for of in ("word", "position", "token_type")
+    )
     x = normalize(words[tokens] + positions[jnp.arange(tokens.shape[1])] + kinds[0], "embeddings")
     for name in (f"encoder.layer.{layer}" for layer in range(LAYERS)):
         query, key, value = (
