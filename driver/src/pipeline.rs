@@ -99,7 +99,7 @@ impl<'db> Context<'db> {
         let vector_bytes = (self.support(kernel).vector_bits / 8).max(16);
         Machine {
             vector_bytes,
-            prefetches: self.cpu.is_some(),
+            is_native: self.cpu.is_some(),
             vector_registers: if self.cpu == Some(CpuLevel::X86_64V3) { 16 } else { 32 },
         }
     }

@@ -65,7 +65,7 @@ impl fmt::Display for StackFrame {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 struct Details {
     kind: ErrorKind,
     message: String,
@@ -73,7 +73,7 @@ struct Details {
 }
 
 /// A refusal to load or to call, or a fault of the running program. Its text includes the backtrace.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
 impl Error {
@@ -113,6 +113,13 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.message())?;
         self.backtrace().iter().try_for_each(|frame| write!(f, "\n  {frame}"))
+    }
+}
+
+/// The kind and then the text, since this is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
     }
 }
 

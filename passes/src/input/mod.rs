@@ -7,6 +7,7 @@ mod boundary;
 mod checks;
 mod complex;
 mod control;
+mod convolution;
 mod custom_calls;
 mod elementwise;
 mod extremum;

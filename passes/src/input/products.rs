@@ -1,10 +1,9 @@
-//! Matrix products and convolutions.
+//! Matrix products.
 
 use smallvec::smallvec;
 use weir_dialects::{Element, IntPredicate, Key, Op, OpKind, Value, Values};
 
 use super::Lower;
-use super::movement::Padding;
 use super::shapes::{other_axes, pick, place};
 use crate::emit::{Border, Control};
 
@@ -26,7 +25,7 @@ impl Dot {
 
 impl Lower<'_> {
     /// The sum over `extents` of the products of the operands of `op`, each read at the index that `indices` gives.
-    fn sum_of_products(
+    pub(super) fn sum_of_products(
         &mut self,
         op: &Op,
         planes: [&[Value]; 2],
@@ -109,57 +108,6 @@ impl Lower<'_> {
             this.sum_of_products(op, [lhs, rhs], &summed, |_, inner| {
                 [0, 1]
                     .map(|side| place(&[(batching[side], batch), (&free[side], own[side]), (contracting[side], inner)]))
-            })
-        })
-    }
-
-    pub(super) fn convolution(&mut self, op: &Op) -> Values {
-        let [(input, input_dims), (kernel, kernel_dims)] = [0, 1].map(|side| self.operand(op, side));
-        // For each tensor, the axes with letters and then the spatial ones.
-        let [input_axes, kernel_axes, output_axes] = [
-            [Key::InputBatch, Key::InputFeature, Key::InputSpatial],
-            [Key::KernelOutput, Key::KernelInput, Key::KernelSpatial],
-            [Key::OutputBatch, Key::OutputFeature, Key::OutputSpatial],
-        ]
-        .map(|keys| [&[op.attrs.int(keys[0]), op.attrs.int(keys[1])], op.attrs.ints(keys[2])].concat());
-        let (sizes, filter) = (pick(&input_dims, &input_axes), pick(&kernel_dims, &kernel_axes));
-        let [feature_groups, batch_groups] = [Key::FeatureGroups, Key::BatchGroups].map(|key| op.attrs.int_or(key, 1));
-        let (batch, group_size) =
-            (self.div_by(sizes[0], batch_groups), self.div_by(filter[0], feature_groups * batch_groups));
-        for (whole, part, groups) in [
-            (sizes[0], batch, batch_groups),
-            (sizes[1], filter[1], feature_groups),
-            (filter[0], group_size, feature_groups * batch_groups),
-        ] {
-            let joined = self.affine(part, groups, 0);
-            self.same_dim(whole, joined);
-        }
-        let mut windows = self.windows(op, filter[2..].into(), [Key::LhsDilation, Key::RhsDilation]);
-        let counts = self.window_counts(&mut windows, &sizes[2..]);
-        let mut padding = vec![Padding { low: self.index(0), high: self.index(0), step: self.index(1) }; sizes.len()];
-        input_axes[2..].iter().zip(&windows.padding).for_each(|(&axis, &along)| padding[axis as usize] = along);
-        let part = self.ty(input[0]).element();
-        let padded =
-            self.padded(&input, &padding, |this| Values::from_elem(this.constant(part.into(), 0), input.len()));
-        // Summing in the input's own order keeps its reads contiguous.
-        let mut order: Vec<i64> = (1..sizes.len() as i64).collect();
-        order.sort_by_key(|&at| input_axes[at as usize]);
-        let dims = place(&[(&output_axes, &[&[batch, filter[0]], &counts[..]].concat())]);
-        self.map(&dims, |this, index| {
-            let output = pick(index, &output_axes);
-            let group_size = this.at_least(group_size, 1);
-            let group =
-                if feature_groups * batch_groups == 1 { this.index(0) } else { this.div(output[1], group_size) };
-            this.sum_of_products(op, [&padded, &kernel], &pick(&filter, &order), |this, inner| {
-                let mut tap = place(&[(&[0], &[output[1]]), (&order, inner)]);
-                let mut source: Values = smallvec![output[0], tap[1]];
-                let (grouped, stride) = if batch_groups > 1 { (0, batch) } else { (1, filter[1]) };
-                source[grouped] = this.strided(group, stride, source[grouped]);
-                source.extend(this.in_window(&windows, &output[2..], &tap[2..]));
-                for (axis, _) in (2..).zip(op.attrs.ints(Key::WindowReversal)).filter(|(_, reversed)| **reversed != 0) {
-                    tap[axis] = this.mirrored(tap[axis], filter[axis]);
-                }
-                [place(&[(&input_axes, &source)]), place(&[(&kernel_axes, &tap)])]
             })
         })
     }

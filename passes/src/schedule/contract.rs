@@ -28,6 +28,8 @@ pub(super) struct Factor<'a> {
 pub(super) struct Product<'a> {
     pub nest: &'a Op,
     pub element: Element,
+    /// What a tile computes in. Small integers multiply faster as floats, which hold a block's sums exactly.
+    pub working: Element,
     pub lanes: u32,
     /// Vectors run along `columns`, which only `packed` depends on. Only `broadcast` depends on `rows`.
     pub columns: Axis,
@@ -41,6 +43,8 @@ pub(super) struct Product<'a> {
     pub lies_along_terms: bool,
     /// Whether `packed` is too large to be in cache, and contiguous along `columns`.
     pub is_far: bool,
+    /// Whether `broadcast` takes work beyond a load, which is then done by vectors, once for all panels of a block.
+    pub packs_rows: bool,
 }
 
 impl<'a> Schedule<'a> {
@@ -94,10 +98,21 @@ impl<'a> Schedule<'a> {
         let lies_along_terms = !along_columns
             && last.typical_size() >= lanes.into()
             && loads_run_along(packed.ops.iter().copied(), &Strides::new(source, op), last);
-        let is_far = along_columns && self.machine.prefetches && bytes >= FAR_BYTES;
+        let is_far = along_columns && self.machine.is_native && bytes >= FAR_BYTES;
+        let magnitude = |factor: &Value| {
+            let range = self.ranges[factor.index()];
+            i128::from(range.low).abs().max(range.high.into())
+        };
+        let is_exact_in_floats = element == Element::I32
+            && factors.iter().map(magnitude).product::<i128>() * i128::from(tiles.depth) <= 1 << f32::MANTISSA_DIGITS;
+        let working = if is_exact_in_floats && self.machine.is_native && !streams { Element::F32 } else { element };
+        let computes = |op: &&Op| op.kind != OpKind::Load && source.ty(op.result()) != Type::INDEX;
+        let packs_rows =
+            working != element || broadcast.ops.iter().any(computes) && last.typical_size() >= lanes.into();
         let product = Product {
             nest,
             element,
+            working,
             lanes,
             columns,
             rows,
@@ -108,6 +123,7 @@ impl<'a> Schedule<'a> {
             tiles,
             lies_along_terms,
             is_far,
+            packs_rows,
         };
         self.zero_counters(op);
         if streams {
@@ -136,6 +152,12 @@ impl<'a> Schedule<'a> {
     pub(super) fn evaluate(&mut self, factor: &Factor<'a>) -> Value {
         self.translate_ops(factor.ops.iter().copied());
         self.vector(factor.value)
+    }
+
+    /// As [`Schedule::evaluate`], in the elements that tiles compute in.
+    pub(super) fn operand(&mut self, product: &Product, factor: &Factor<'a>) -> Value {
+        let values = self.evaluate(factor);
+        self.cast(OpKind::SIToFP, values, product.working)
     }
 
     /// Asks for each cache line of the packed operand at `offsets` from `column`.
@@ -173,7 +195,11 @@ impl<'a> Schedule<'a> {
 
     /// Runs the nest over `bounds` of the columns, with the sums for the first of them at `start` in `sums`.
     pub(super) fn epilogue(&mut self, product: &Product<'a>, bounds: [Value; 2], sums: Value, start: Value) {
-        let stepping = Stepping { lanes: product.lanes, unroll: 1, may_overlap: false };
+        // A last step may go back over what is done if that stays within the last panel.
+        let (lanes, panel) = (product.lanes, product.tiles.columns);
+        let may_overlap =
+            !product.rows.is_empty() && product.columns.size.is_some_and(|size| size % panel >= lanes.into());
+        let stepping = Stepping { lanes, unroll: 1, may_overlap };
         let origin = self.sub(start, bounds[0]);
         self.lane_loop(&product.columns, bounds, stepping, |this, column| {
             this.sums = Some([sums, this.add(origin, column)]);

@@ -26,7 +26,8 @@ use lanes::Lanes;
 pub struct Machine {
     pub vector_bytes: u32,
     pub vector_registers: u32,
-    pub prefetches: bool,
+    /// Whether it runs machine code, for which prefetches pay and floats multiply faster than integers.
+    pub is_native: bool,
 }
 
 struct Schedule<'a> {

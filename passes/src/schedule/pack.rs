@@ -48,8 +48,8 @@ impl<'a> Schedule<'a> {
                     } else {
                         this.lanes_until(product.lanes, column, width)
                     };
-                    let values =
-                        this.across(product.columns.counter, column, lanes, |this| this.evaluate(&product.packed));
+                    let values = this
+                        .across(product.columns.counter, column, lanes, |this| this.operand(product, &product.packed));
                     this.effect(OpKind::VectorStore, &[values, block.panels, position]);
                 }
             });
@@ -90,7 +90,7 @@ impl<'a> Schedule<'a> {
                         };
                         let row = |&column: &Value| {
                             this.set(product.columns.counter, &[column]);
-                            this.across(counter, term, lanes, |this| this.evaluate(&product.packed))
+                            this.across(counter, term, lanes, |this| this.operand(product, &product.packed))
                         };
                         let square: Values = sources.iter().map(row).collect();
                         for (term, values) in (0..).zip(this.transposed(&square)) {
@@ -101,6 +101,44 @@ impl<'a> Schedule<'a> {
                 });
             });
         });
+    }
+
+    /// Packs the other operand for one tile: each row in turn, with the terms of the block side by side.
+    pub(super) fn pack_rows(
+        &mut self,
+        product: &Product<'a>,
+        block: Block,
+        first_row: Value,
+        first: Value,
+        extents: &[Value],
+    ) {
+        let (zero, rows, row_extents) = (self.index(0), self.index(product.tiles.rows), self.extents(&product.rows));
+        let ((&length, around), step) = (extents.split_last().expect("a reduced axis"), i64::from(product.lanes));
+        let (counter, is_exact) = (
+            product.reduced[product.reduced.len() - 1].counter,
+            self.constant_int(length).is_some_and(|length| length % step == 0),
+        );
+        self.for_each([zero, rows], 1, |this, row| {
+            let index = this.row_index(first_row, row, &row_extents);
+            this.set_counters(&product.rows, &index);
+            this.for_box(around, &[], |this, index| {
+                this.for_each([zero, length], step, |this, at| {
+                    let index = [index, &[at]].concat();
+                    this.term(product, first, extents, &index, zero);
+                    let lanes =
+                        if is_exact { Lanes::all(product.lanes) } else { this.lanes_until(product.lanes, at, length) };
+                    let values = this
+                        .across(counter, this.get(counter), lanes, |this| this.operand(product, &product.broadcast));
+                    let position = this.place_in_rows(product, row, &index, extents);
+                    this.effect(OpKind::VectorStore, &[values, block.rows, position]);
+                });
+            });
+        });
+    }
+
+    pub(super) fn place_in_rows(&mut self, product: &Product, row: Value, index: &[Value], extents: &[Value]) -> Value {
+        let within = self.flatten(index, extents);
+        self.add_scaled(within, row, product.tiles.depth)
     }
 
     /// While the `tile`th tile of rows meets `panel`, asks for its share of what the next block will pack.

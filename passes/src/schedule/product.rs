@@ -1,6 +1,6 @@
 //! The tiled form of the contract schedule: blocks of packed panels, and tiles of rows broadcast against them.
 
-use weir_dialects::{IntPredicate, OpKind, Type, Value, Values};
+use weir_dialects::{IntPredicate, Op, OpKind, Type, Value, Values};
 
 use super::Schedule;
 use super::contract::Product;
@@ -11,6 +11,7 @@ use crate::emit::{Control, Range};
 #[derive(Clone, Copy)]
 pub(super) struct Block {
     pub panels: Value,
+    pub rows: Value,
     pub sums: Value,
     pub first_column: Value,
     pub panel_count: Value,
@@ -23,7 +24,8 @@ impl<'a> Schedule<'a> {
         let tiles = &product.tiles;
         let block_width = tiles.panels_per_block * tiles.columns;
         let panels =
-            self.scratch(product.element, block_width * tiles.depth + tiles.columns * i64::from(product.lanes));
+            self.scratch(product.working, block_width * tiles.depth + tiles.columns * i64::from(product.lanes));
+        let packed_rows = self.scratch(product.working, tiles.rows * tiles.depth + i64::from(product.lanes));
         let sums = self.scratch(product.element, block_width * tiles.rows * tiles.kept_tiles.unwrap_or(1));
         let (outer, rows, width) =
             (self.extents(&product.outer), self.extents(&product.rows), self.extent(&product.columns));
@@ -50,6 +52,7 @@ impl<'a> Schedule<'a> {
                 this.assume(panel_count, Range { low: 1, high: tiles.panels_per_block });
                 let block = Block {
                     panels,
+                    rows: packed_rows,
                     sums,
                     first_column: this.affine(panel, tiles.columns, 0),
                     panel_count,
@@ -130,6 +133,14 @@ impl<'a> Schedule<'a> {
             .map_or(first, |height| self.at_most(first, height - product.tiles.rows))
     }
 
+    /// The index of a row of a tile. Past the end, where a tile cannot move back, it is the last row again.
+    pub(super) fn row_index(&mut self, first_row: Value, row: Value, extents: &[Value]) -> Values {
+        let (height, row) = (self.product(extents), self.add(first_row, row));
+        let last = self.affine(height, 1, -1);
+        let row = if self.constant_int(height).is_some() { row } else { self.min(row, last) };
+        self.unflatten(row, extents)
+    }
+
     /// Multiplies one tile of rows by each packed panel, and leaves the sums from `start` on.
     fn tile_row(
         &mut self,
@@ -140,16 +151,13 @@ impl<'a> Schedule<'a> {
         extents: &[Value],
         start: Value,
     ) {
-        let (tiles, zero, ty) = (&product.tiles, self.index(0), Type::Vector(product.element, product.lanes));
+        let (tiles, zero, ty) = (&product.tiles, self.index(0), Type::Vector(product.working, product.lanes));
         let (row_extents, first_row) = (self.extents(&product.rows), self.first_row(product, tile));
-        let height = self.product(&row_extents);
-        let (last_row, is_static) = (self.affine(height, 1, -1), self.constant_int(height).is_some());
-        let row_index = |row: i64| {
-            let row = self.affine(first_row, 1, row);
-            let row = if is_static { row } else { self.min(row, last_row) };
-            self.unflatten(row, &row_extents)
-        };
-        let rows: Vec<Values> = (0..tiles.rows).map(row_index).collect();
+        let numbers: Values = (0..tiles.rows).map(|row| self.index(row)).collect();
+        let rows: Vec<Values> = numbers.iter().map(|&row| self.row_index(first_row, row, &row_extents)).collect();
+        if product.packs_rows {
+            self.pack_rows(product, block, first_row, first, extents);
+        }
         let offsets = || (0..tiles.columns).step_by(product.lanes as usize);
         self.for_each([zero, block.panel_count], 1, |this, panel| {
             if product.is_far {
@@ -164,9 +172,14 @@ impl<'a> Schedule<'a> {
                     .map(|position| this.load_vector(block.panels, position, product.lanes))
                     .collect();
                 let mut next = Values::new();
-                for (row, sums) in rows.iter().zip(sums.chunks(packed.len())) {
-                    this.set_counters(&product.rows, row);
-                    let scalar = this.evaluate(&product.broadcast);
+                for ((&number, row), sums) in numbers.iter().zip(&rows).zip(sums.chunks(packed.len())) {
+                    let scalar = if product.packs_rows {
+                        let position = this.place_in_rows(product, number, index, extents);
+                        this.push(Op::new(OpKind::Load, &[block.rows, position]), &[product.working.into()])[0]
+                    } else {
+                        this.set_counters(&product.rows, row);
+                        this.evaluate(&product.broadcast)
+                    };
                     let spread = this.typed(OpKind::Broadcast, &[scalar], ty);
                     next.extend(packed.iter().zip(sums).map(|(&packed, &sum)| this.multiply_add(spread, packed, sum)));
                 }
@@ -181,7 +194,7 @@ impl<'a> Schedule<'a> {
             let places = (0..tiles.rows)
                 .flat_map(|row| offsets().map(move |offset| row * tiles.panels_per_block * tiles.columns + offset));
             for (place, sum) in places.zip(sums) {
-                let position = this.affine(corner, 1, place);
+                let (position, sum) = (this.affine(corner, 1, place), this.cast(OpKind::FPToSI, sum, product.element));
                 if tiles.kept_tiles.is_some() {
                     this.add_into(block.sums, position, sum)
                 } else {

@@ -442,11 +442,15 @@ impl Generator {
             features / groups,
             self.size((MOST_PRODUCTS / taps / count).min(MOST_ELEMENTS * features / count / groups)),
         );
+        // The input has holes between its elements, and padding on both sides.
+        let (spread, low) = (self.rng.usize(1..4), self.rng.usize(..=taps));
+        let (span, high) = ((length - 1) * spread + 1, taps - low);
         let kernel = self.input(&[taps, inputs, outputs * groups]);
         let strides = [0, 1, 2].map(|at| x.value.dims[order[at] + 1..].iter().product::<usize>());
         let sum = |index: &[usize]| {
             let terms = (0..taps)
-                .filter_map(|tap| Some((tap, (index[1] * stride + tap).checked_sub(taps - 1)?)))
+                .filter_map(|tap| Some((tap, (index[1] * stride + tap).checked_sub(low)?)))
+                .filter_map(|(tap, from)| (from < span && from % spread == 0).then_some((tap, from / spread)))
                 .flat_map(|pair| (0..inputs).map(move |input| (pair, input)));
             let pixel = |from: usize, input: usize| {
                 x.value.values
@@ -457,15 +461,14 @@ impl Generator {
         let layout: Vec<_> =
             (0..3).map(|axis| ["b", "0", "f"][order.iter().position(|&at| at == axis).unwrap()]).collect();
         let rest = format!(
-            "{{dimension_numbers = #stablehlo.conv<[{}]x[0, i, o]->[b, 0, f]>, window_strides = [{stride}], padding = [[{}, 0]], feature_group_count = {groups}}}",
+            "{{dimension_numbers = #stablehlo.conv<[{}]x[0, i, o]->[b, 0, f]>, window_strides = [{stride}], padding = [[{low}, {high}]], lhs_dilation = [{spread}], feature_group_count = {groups}}}",
             layout.join(", "),
-            taps - 1
         );
         self.op(
             "convolution",
             &[x, &kernel],
             &rest,
-            Tensor::from_fn(&[batch, length.div_ceil(stride), outputs * groups], sum),
+            Tensor::from_fn(&[batch, span / stride + 1, outputs * groups], sum),
         )
     }
 }

@@ -151,3 +151,23 @@ fn top_k_is_the_start_of_a_stable_sort() {
         assert_eq!(results[0].as_slice::<i32>().unwrap(), numbers.chunks(300).flat_map(ranked).collect::<Vec<_>>());
     }
 }
+
+#[test]
+fn products_of_bytes_are_exact_at_their_extremes() {
+    for (ty, extreme, square) in [("i8", 0x80, 128 * 128), ("ui8", 0xff, 255 * 255)] {
+        let text = format!(
+            "func.func @main(%x: tensor<7x3001x{ty}>, %w: tensor<3001x21x{ty}>) -> tensor<7x21xi32> {{
+              %y = stablehlo.dot %x, %w : (tensor<7x3001x{ty}>, tensor<3001x21x{ty}>) -> tensor<7x21xi32>
+              return %y : tensor<7x21xi32>
+            }}"
+        );
+        let (mut x, mut w) = (vec![extreme; 7 * 3001], vec![extreme; 3001 * 21]);
+        (0..7).for_each(|row| x[row * 3001 + 2000] = row as u8);
+        (0..21).for_each(|column| w[2000 * 21 + column] = column as u8);
+        let element = weir_runtime::Element::from_name(ty).unwrap();
+        let arguments = [Value::from_bytes(element, &[7, 3001], &x), Value::from_bytes(element, &[3001, 21], &w)];
+        let results = context(&text, &Options::default(), 2).call("main", arguments.map(Result::unwrap)).unwrap();
+        let wanted: Vec<i32> = (0..7 * 21).map(|at| 3000 * square + at / 21 * (at % 21)).collect();
+        assert_eq!(results[0].as_slice::<i32>().unwrap(), wanted);
+    }
+}

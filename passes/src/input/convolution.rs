@@ -1,0 +1,210 @@
+//! Convolutions.
+//!
+//! One with a dilated input, as a transposed convolution has, is a dense one for each phase of its output. Those take
+//! only the taps that meet an element, and never a hole.
+
+use smallvec::smallvec;
+use weir_dialects::{IntPredicate, Key, Op, Value, Values};
+
+use super::Lower;
+use super::movement::Padding;
+use super::shapes::{pick, place};
+use super::windows::Windows;
+use crate::emit::Control;
+
+/// Each phase is a kernel to compile.
+const MOST_PHASES: i64 = 8;
+
+struct Convolution<'o> {
+    op: &'o Op,
+    kernel: Values,
+    /// For the input, the kernel and the output: the axes with letters, and then the spatial ones.
+    axes: [Vec<i64>; 3],
+    /// The dimensions of the kernel, in the order of its `axes`.
+    filter: Values,
+    batch: Value,
+    /// The output features of a group.
+    group_size: Value,
+}
+
+/// Along one spatial axis: the outputs that a dense convolution makes, and the taps of the kernel that it takes.
+#[derive(Clone, Copy)]
+struct Run {
+    outputs: Value,
+    taps: Value,
+    first_tap: i64,
+    tap_step: i64,
+    /// Where the window of the first output begins in the padded input.
+    start: i64,
+}
+
+impl Lower<'_> {
+    pub(super) fn convolution(&mut self, op: &Op) -> Values {
+        let [(input, input_dims), (kernel, kernel_dims)] = [0, 1].map(|side| self.operand(op, side));
+        // For each tensor, the axes with letters and then the spatial ones.
+        let [input_axes, kernel_axes, output_axes] = [
+            [Key::InputBatch, Key::InputFeature, Key::InputSpatial],
+            [Key::KernelOutput, Key::KernelInput, Key::KernelSpatial],
+            [Key::OutputBatch, Key::OutputFeature, Key::OutputSpatial],
+        ]
+        .map(|keys| [&[op.attrs.int(keys[0]), op.attrs.int(keys[1])], op.attrs.ints(keys[2])].concat());
+        let (sizes, filter) = (pick(&input_dims, &input_axes), pick(&kernel_dims, &kernel_axes));
+        let [feature_groups, batch_groups] = [Key::FeatureGroups, Key::BatchGroups].map(|key| op.attrs.int_or(key, 1));
+        let (batch, group_size) =
+            (self.div_by(sizes[0], batch_groups), self.div_by(filter[0], feature_groups * batch_groups));
+        for (whole, part, groups) in [
+            (sizes[0], batch, batch_groups),
+            (sizes[1], filter[1], feature_groups),
+            (filter[0], group_size, feature_groups * batch_groups),
+        ] {
+            let joined = self.affine(part, groups, 0);
+            self.same_dim(whole, joined);
+        }
+        let mut windows = self.windows(op, filter[2..].into(), [Key::LhsDilation, Key::RhsDilation]);
+        let counts = self.window_counts(&mut windows, &sizes[2..]);
+        let convolution =
+            Convolution { op, kernel, axes: [input_axes, kernel_axes, output_axes], filter, batch, group_size };
+        if let Some(result) = self.by_phases(&convolution, &input, &mut windows, &counts) {
+            return result;
+        }
+        let whole = |(&outputs, &taps)| Run { outputs, taps, first_tap: 0, tap_step: 1, start: 0 };
+        let runs: Vec<_> = counts.iter().zip(&windows.sizes).map(whole).collect();
+        let padded = self.with_zeros(&convolution, &input, &windows.padding);
+        self.dense_convolution(&convolution, &padded, &windows, &runs)
+    }
+
+    fn with_zeros(&mut self, convolution: &Convolution, input: &[Value], spatial: &[Padding]) -> Values {
+        let (axes, part) = (&convolution.axes[0], self.ty(input[0]).element());
+        let mut padding = vec![Padding { low: self.index(0), high: self.index(0), step: self.index(1) }; axes.len()];
+        axes[2..].iter().zip(spatial).for_each(|(&axis, &along)| padding[axis as usize] = along);
+        self.padded(input, &padding, |this| Values::from_elem(this.constant(part.into(), 0), input.len()))
+    }
+
+    fn dense_convolution(
+        &mut self,
+        convolution: &Convolution,
+        padded: &[Value],
+        windows: &Windows,
+        runs: &[Run],
+    ) -> Values {
+        let &Convolution {
+            op,
+            ref kernel,
+            axes: [ref input_axes, ref kernel_axes, ref output_axes],
+            ref filter,
+            batch,
+            group_size,
+        } = convolution;
+        let [feature_groups, batch_groups] = [Key::FeatureGroups, Key::BatchGroups].map(|key| op.attrs.int_or(key, 1));
+        // Summing in the input's own order keeps its reads contiguous.
+        let mut order: Vec<i64> = (1..input_axes.len() as i64).collect();
+        order.sort_by_key(|&at| input_axes[at as usize]);
+        let outputs: Values = [batch, filter[0]].into_iter().chain(runs.iter().map(|run| run.outputs)).collect();
+        let taps: Values = filter[..2].iter().copied().chain(runs.iter().map(|run| run.taps)).collect();
+        self.map(&place(&[(output_axes, &outputs)]), |this, index| {
+            let output = pick(index, output_axes);
+            let group_size = this.at_least(group_size, 1);
+            let group =
+                if feature_groups * batch_groups == 1 { this.index(0) } else { this.div(output[1], group_size) };
+            this.sum_of_products(op, [padded, kernel], &pick(&taps, &order), |this, inner| {
+                let mut tap = place(&[(&[0], &[output[1]]), (&order, inner)]);
+                let mut source: Values = smallvec![output[0], tap[1]];
+                let (grouped, stride) = if batch_groups > 1 { (0, batch) } else { (1, filter[1]) };
+                source[grouped] = this.strided(group, stride, source[grouped]);
+                source.extend(this.in_window(windows, &output[2..], &tap[2..]));
+                for (axis, run) in (2..).zip(runs) {
+                    source[axis] = this.affine(source[axis], 1, run.start);
+                    tap[axis] = this.affine(tap[axis], run.tap_step, run.first_tap);
+                }
+                for (axis, _) in (2..).zip(op.attrs.ints(Key::WindowReversal)).filter(|(_, reversed)| **reversed != 0) {
+                    tap[axis] = this.mirrored(tap[axis], filter[axis]);
+                }
+                [place(&[(input_axes, &source)]), place(&[(kernel_axes, &tap)])]
+            })
+        })
+    }
+
+    /// The run of each phase along one axis, and the padding of the undilated input that they need.
+    fn phases(&mut self, windows: &Windows, axis: usize, size: Value, count: Value) -> Option<(Vec<Run>, Padding)> {
+        let (along, one) = (windows.padding[axis], self.index(1));
+        let step = self.constant_int(along.step)?;
+        if step == 1 {
+            return Some((
+                vec![Run { outputs: count, taps: windows.sizes[axis], first_tap: 0, tap_step: 1, start: 0 }],
+                along,
+            ));
+        }
+        let [size, count, taps, low] =
+            [size, count, windows.sizes[axis], along.low].map(|value| self.constant_int(value));
+        let (size, count, taps, low) = (size?, count?, taps?, low?);
+        if [windows.strides[axis], windows.dilations[axis]] != [one; 2] || step > MOST_PHASES.min(count).min(taps) {
+            return None;
+        }
+        // Output `step * at + phase` meets element `at + start + n` with its tap `first_tap + step * n`.
+        let sizes = |phase: i64| {
+            let first_tap = (low - phase).rem_euclid(step);
+            [
+                (count - phase + step - 1) / step,
+                (taps - first_tap + step - 1) / step,
+                first_tap,
+                (phase + first_tap - low) / step,
+            ]
+        };
+        let least = (0..step).map(|phase| sizes(phase)[3]).min()?;
+        let end = (0..step).map(sizes).map(|[outputs, taps, _, start]| start + outputs + taps - 1).max()?;
+        let run = |[outputs, taps, first_tap, start]: [i64; 4]| Run {
+            outputs: self.index(outputs),
+            taps: self.index(taps),
+            first_tap,
+            tap_step: step,
+            start: start - least,
+        };
+        let runs = (0..step).map(sizes).map(run).collect();
+        Some((runs, Padding { low: self.index(-least), high: self.index(end - size), step: one }))
+    }
+
+    fn by_phases(
+        &mut self,
+        convolution: &Convolution,
+        input: &[Value],
+        windows: &mut Windows,
+        counts: &[Value],
+    ) -> Option<Values> {
+        let (sizes, output_axes) = (pick(&self.dims(input[0]), &convolution.axes[0][2..]), &convolution.axes[2]);
+        let along = (0..counts.len()).map(|axis| self.phases(windows, axis, sizes[axis], counts[axis]));
+        let (runs, padding): (Vec<_>, Vec<_>) = along.collect::<Option<_>>()?;
+        let count = runs.iter().fold(1i64, |count, phases| count.saturating_mul(phases.len() as i64));
+        if !(2..=MOST_PHASES).contains(&count) || self.nesting > 0 {
+            return None;
+        }
+        let padded = self.with_zeros(convolution, input, &padding);
+        let mut choices = vec![Vec::new()];
+        for phases in &runs {
+            choices = choices
+                .iter()
+                .flat_map(|before| phases.iter().map(move |&run| [&before[..], &[run]].concat()))
+                .collect();
+        }
+        let parts: Vec<_> =
+            choices.iter().map(|runs| self.dense_convolution(convolution, &padded, windows, runs)).collect();
+        let steps: Values = runs.iter().map(|phases| self.index(phases.len() as i64)).collect();
+        let dims = place(&[(output_axes, &[&[convolution.batch, convolution.filter[0]], counts].concat())]);
+        Some(self.map(&dims, |this, index| {
+            let (mut within, mut phase) = (Values::from(index), Values::new());
+            for (&axis, &step) in output_axes[2..].iter().zip(&steps) {
+                phase.push(this.rem(index[axis as usize], step));
+                within[axis as usize] = this.div(index[axis as usize], step);
+            }
+            let which = this.flatten(&phase, &steps);
+            this.read_one_of(&parts, which, &within)
+        }))
+    }
+
+    /// The element at `index` of the tensors at position `which` of `parts`.
+    fn read_one_of(&mut self, parts: &[Values], which: Value, index: &[Value]) -> Values {
+        let (last, before) = parts.split_last().expect("at least one part");
+        let position = self.index(before.len() as i64);
+        let is_last = if before.is_empty() { self.all(&[]) } else { self.cmpi(IntPredicate::Eq, which, position) };
+        self.branch(is_last, |this| this.read_all(last, index), |this| this.read_one_of(before, which, index))
+    }
+}
