@@ -137,6 +137,12 @@ pub static PASSES: &[Pass] = &[
         },
     },
     Pass {
+        name: "compute-ahead",
+        level: Level::Flow,
+        summary: "Computes for all rounds at once the products that depend only on a loop's counter",
+        run: |function, context| Ok(context.optimize().then(|| flow::compute_ahead(function)).flatten()),
+    },
+    Pass {
         name: "fuse-loops",
         level: Level::Flow,
         summary: "Moves loops over tiny tensors into kernels",

@@ -1,5 +1,6 @@
 //! Flow: fuses tensor primitives, and forms dispatches from them.
 
+mod ahead;
 pub(crate) mod combiner;
 mod fuse;
 mod groups;
@@ -9,6 +10,7 @@ mod plan;
 mod split;
 mod summary;
 
+pub use ahead::compute_ahead;
 pub use fuse::fuse;
 pub use loops::fuse_loops;
 pub(crate) use outline::is_only_written;

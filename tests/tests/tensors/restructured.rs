@@ -171,3 +171,39 @@ fn products_of_bytes_are_exact_at_their_extremes() {
         assert_eq!(results[0].as_slice::<i32>().unwrap(), wanted);
     }
 }
+
+#[test]
+fn the_inputs_of_a_recurrence_are_multiplied_ahead_of_it() {
+    let text = "func.func @main(%steps: tensor<20x40xf32>, %weights: tensor<80x40xf32>) -> tensor<40xf32> {
+      %c0 = stablehlo.constant dense<0> : tensor<i32>
+      %c1 = stablehlo.constant dense<1> : tensor<i32>
+      %c3 = stablehlo.constant dense<3> : tensor<i32>
+      %c20 = stablehlo.constant dense<20> : tensor<i32>
+      %blank = stablehlo.constant dense<0.0> : tensor<40xf32>
+      %modulus = stablehlo.constant dense<11.0> : tensor<40xf32>
+      %last:2 = stablehlo.while(%i = %c3, %state = %blank) : tensor<i32>, tensor<40xf32> cond {
+        %goes_on = stablehlo.compare LT, %i, %c20 : (tensor<i32>, tensor<i32>) -> tensor<i1>
+        stablehlo.return %goes_on : tensor<i1>
+      } do {
+        %back = stablehlo.subtract %c20, %i : tensor<i32>
+        %row = stablehlo.dynamic_slice %steps, %back, %c0, sizes = [1, 40] : (tensor<20x40xf32>, tensor<i32>, tensor<i32>) -> tensor<1x40xf32>
+        %step = stablehlo.reshape %row : (tensor<1x40xf32>) -> tensor<40xf32>
+        %both = stablehlo.concatenate %state, %step, dim = 0 : (tensor<40xf32>, tensor<40xf32>) -> tensor<80xf32>
+        %mixed = stablehlo.dot %both, %weights : (tensor<80xf32>, tensor<80x40xf32>) -> tensor<40xf32>
+        %next = stablehlo.remainder %mixed, %modulus : tensor<40xf32>
+        %j = stablehlo.add %i, %c1 : tensor<i32>
+        stablehlo.return %j, %next : tensor<i32>, tensor<40xf32>
+      }
+      return %last#1 : tensor<40xf32>
+    }";
+    assert!(text_at(Level::Flow, text, &Options::default()).contains("tensor<17x40xf32>"));
+    let mut rng = fastrand::Rng::with_seed(5);
+    let [steps, weights] = [800, 3200].map(|count| (0..count).map(|_| f32::from(rng.u8(..9))).collect::<Vec<_>>());
+    let wanted = (3..20).fold(vec![0.0; 40], |state, round| {
+        let both = [&state[..], &steps[40 * (20 - round)..][..40]].concat();
+        (0..40).map(|column| (0..80).map(|at| both[at] * weights[40 * at + column]).sum::<f32>() % 11.0).collect()
+    });
+    let results =
+        context(text, &Options::default(), 2).call("main", [tensor(&[20, 40], &steps), tensor(&[80, 40], &weights)]);
+    assert_eq!(results.unwrap()[0].as_slice::<f32>().unwrap(), wanted);
+}
