@@ -9,3 +9,7 @@ pub fn load(loader: weir_runtime::Loader, bytes: &[u8]) -> weir_runtime::Result<
     // SAFETY: the tests trust the compiler that they test.
     unsafe { loader.load_trusted(bytes) }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+struct EmbeddingManual;

@@ -4,6 +4,7 @@ mod incremental;
 mod language_server;
 mod page;
 mod run;
+mod surroundings;
 mod watch;
 
 use std::path::Path;
