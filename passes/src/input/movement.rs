@@ -7,6 +7,9 @@ use super::Lower;
 use super::shapes::{pick, place};
 use crate::emit::{Control, Translate};
 
+/// The pieces of a concatenation that one kernel reads. The time to compile it grows with their square.
+const MOST_JOINED: usize = 64;
+
 /// What [`Lower::padded`] adds along one dimension. `step` is one more than the padding between elements.
 #[derive(Clone, Copy)]
 pub(super) struct Padding {
@@ -190,7 +193,20 @@ impl Lower<'_> {
                 *dim = if at == axis { self.add(*dim, own) } else { self.same_dim(*dim, own) };
             }
         }
-        self.map(&dims, |this, index| this.piece_at(&pieces, axis, index))
+        if pieces.len() <= MOST_JOINED || self.nesting > 0 {
+            return self.map(&dims, |this, index| this.piece_at(&pieces, axis, index));
+        }
+        let blank = pieces[0].0.iter().map(|&plane| self.zeros(&dims, self.ty(plane).element())).collect();
+        pieces.chunks(MOST_JOINED).enumerate().fold(blank, |whole: Values, (number, some)| {
+            let (start, end) = (some[0].1, pieces.get((number + 1) * MOST_JOINED).map_or(dims[axis], |next| next.1));
+            let mut extents = dims.clone();
+            extents[axis] = self.sub(end, start);
+            self.overwrite(&whole, &extents, |this, index| {
+                let mut index = Values::from(index);
+                index[axis] = this.add(index[axis], start);
+                (index.clone(), this.piece_at(some, axis, &index))
+            })
+        })
     }
 
     /// A binary search among tensors, each with where it starts along `axis`.

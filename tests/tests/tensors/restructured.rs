@@ -207,3 +207,23 @@ fn the_inputs_of_a_recurrence_are_multiplied_ahead_of_it() {
         context(text, &Options::default(), 2).call("main", [tensor(&[20, 40], &steps), tensor(&[80, 40], &weights)]);
     assert_eq!(results.unwrap()[0].as_slice::<f32>().unwrap(), wanted);
 }
+
+#[test]
+fn a_concatenation_of_many_pieces_keeps_their_order() {
+    let (names, types): (Vec<_>, Vec<_>) =
+        (0..150).map(|at| [("%a", "tensor<2x1xi32>"), ("%b", "tensor<2x?xi32>")][at % 7 % 2]).unzip();
+    let text = format!(
+        "func.func @main(%a: tensor<2x1xi32>, %b: tensor<2x?xi32>) -> tensor<2x?xi32> {{
+          %all = stablehlo.concatenate {}, dim = 1 : ({}) -> tensor<2x?xi32>
+          return %all : tensor<2x?xi32>
+        }}",
+        names.join(", "),
+        types.join(", ")
+    );
+    let arguments = [tensor(&[2, 1], &[1, 2]), tensor(&[2, 2], &[10, 11, 20, 21])];
+    let row = |row: i32| {
+        names.iter().flat_map(move |&name| if name == "%a" { vec![row] } else { vec![10 * row, 10 * row + 1] })
+    };
+    let results = context(&text, &Options::default(), 2).call("main", arguments).unwrap();
+    assert_eq!(results[0].as_slice::<i32>().unwrap(), row(1).chain(row(2)).collect::<Vec<_>>());
+}
