@@ -161,6 +161,12 @@ pub static PASSES: &[Pass] = &[
         run: |function, context| Ok(flow::fuse(function, context.optimize())),
     },
     Pass {
+        name: "turn-layouts",
+        level: Level::Flow,
+        summary: "Copies a list of short records by fields, where a stage would gather them many times",
+        run: |function, context| Ok(context.optimize().then(|| flow::turn_layouts(function)).flatten()),
+    },
+    Pass {
         name: "outline",
         level: Level::Flow,
         summary: "Moves tensor work into kernels, and leaves dispatches of those that are not constant",

@@ -4,6 +4,7 @@ mod ahead;
 pub(crate) mod combiner;
 mod fuse;
 mod groups;
+mod layouts;
 mod loops;
 mod outline;
 mod plan;
@@ -12,6 +13,7 @@ mod summary;
 
 pub use ahead::compute_ahead;
 pub use fuse::fuse;
+pub use layouts::turn_layouts;
 pub use loops::fuse_loops;
 pub(crate) use outline::is_only_written;
 pub use outline::outline;

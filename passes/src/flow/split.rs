@@ -17,6 +17,7 @@ const SHORTEST_PIECE: i64 = 32;
 const FEW_RESULTS: i64 = 7;
 /// As [`FEW_RESULTS`], where each term is a row of memory, which the threads would otherwise all have to walk.
 const FEW_COLUMNS: i64 = 2048;
+const SHORTEST_ROW: i64 = 16;
 
 /// An axis of a reduction, cut into pieces of one length. What is left over joins the total.
 #[derive(Clone, Copy)]
@@ -51,7 +52,10 @@ fn cut<'a>(function: &'a Function, map: &'a Op) -> Option<Cut<'a>> {
         return None;
     }
     let walks_rows = || {
-        reduction.kind == OpKind::Reduce && summarize(function, map).reads.iter().any(|read| !read.runs_along_reduction)
+        let columns = map.operands.last().and_then(|&extent| function.constant_int(extent));
+        reduction.kind == OpKind::Reduce
+            && columns >= Some(SHORTEST_ROW)
+            && summarize(function, map).reads.iter().any(|read| !read.runs_along_reduction)
     };
     combining_ops(function, reduction).filter(|_| results <= FEW_RESULTS || walks_rows())?;
     let along = |(axis, &extent): (usize, &Value)| {

@@ -118,7 +118,7 @@ impl<'a> Schedule<'a> {
         let most = match (carried, code as u32) {
             _ if work < WORTH_UNROLLING => 1,
             (1, ..24) => 8,
-            (1..3, _) | (0, ..16) => 4,
+            (1..3, _) | (0, ..256) => 4,
             (_, ..256) => 2,
             _ => 1,
         };

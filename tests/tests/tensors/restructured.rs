@@ -227,3 +227,23 @@ fn a_concatenation_of_many_pieces_keeps_their_order() {
     let results = context(&text, &Options::default(), 2).call("main", arguments).unwrap();
     assert_eq!(results[0].as_slice::<i32>().unwrap(), row(1).chain(row(2)).collect::<Vec<_>>());
 }
+
+#[test]
+fn distances_between_points_read_them_by_coordinate() {
+    let text = "func.func @main(%points: tensor<50x3xi32>) -> tensor<50x50xi32> {
+      %zero = stablehlo.constant dense<0> : tensor<i32>
+      %from = stablehlo.broadcast_in_dim %points, dims = [0, 2] : (tensor<50x3xi32>) -> tensor<50x50x3xi32>
+      %to = stablehlo.broadcast_in_dim %points, dims = [1, 2] : (tensor<50x3xi32>) -> tensor<50x50x3xi32>
+      %offsets = stablehlo.subtract %to, %from : tensor<50x50x3xi32>
+      %weighted = stablehlo.multiply %offsets, %to : tensor<50x50x3xi32>
+      %sums = stablehlo.reduce(%weighted init: %zero) applies stablehlo.add across dimensions = [2]
+        : (tensor<50x50x3xi32>, tensor<i32>) -> tensor<50x50xi32>
+      return %sums : tensor<50x50xi32>
+    }";
+    assert!(text_at(Level::Flow, text, &Options::default()).contains("tensor<3x50xi32>"));
+    let points: Vec<i32> = (0..150).map(|at| at * at % 97).collect();
+    let sum = |from: &[i32], to: &[i32]| (0..3).map(|axis| (to[axis] - from[axis]) * to[axis]).sum();
+    let wanted: Vec<i32> = points.chunks(3).flat_map(|from| points.chunks(3).map(move |to| sum(from, to))).collect();
+    let results = context(text, &Options::default(), 2).call("main", [tensor(&[50, 3], &points)]).unwrap();
+    assert_eq!(results[0].as_slice::<i32>().unwrap(), wanted);
+}
