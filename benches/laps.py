@@ -37,31 +37,31 @@ class Lap:
     run_mb: float = math.inf
 
 
-def call(*command: object) -> tuple[str, float]:
+def call(*command: object, timeout_s: float = 60) -> tuple[str, float]:
     """The output of a command, and its milliseconds."""
     start = time.perf_counter()
-    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, timeout=60, check=False)
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, timeout=timeout_s, check=False)
     elapsed_ms = (time.perf_counter() - start) * 1e3
     if done.returncode:
         raise RuntimeError(done.stderr.strip()[:300] or f"exit status {done.returncode}")
     return done.stdout, elapsed_ms
 
 
-def peak_mb(*command: object) -> float:
+def peak_mb(*command: object, timeout_s: float = 60) -> float:
     """GNU time measures it, since a child of this process would start with this one's peak."""
     timed = ["/usr/bin/time", "--format=%M", *map(str, command)]
-    return int(subprocess.run(timed, capture_output=True, text=True, timeout=60, check=True).stderr.split()[-1]) / 1024
+    return int(subprocess.run(timed, capture_output=True, text=True, timeout=timeout_s, check=True).stderr.split()[-1]) / 1024
 
 
 def inputs(folder: Path) -> list[str]:
     return ["--function=main", *(f"--input=@{path}" for path in sorted(folder.glob("in*.npy")))]
 
 
-def verify(program: Program, folder: Path, *run: object) -> Lap:
+def verify(program: Program, folder: Path, *run: object, timeout_s: float = 60) -> Lap:
     """Runs the program once, which gives the peak memory of a run."""
     wanted = sorted(folder.glob("out*.npy"))
     got = [folder / f"got{index:03}.npy" for index in range(len(wanted))]
-    run_mb = peak_mb(*run, *inputs(folder), *(f"--output=@{path}" for path in got))
+    run_mb = peak_mb(*run, *inputs(folder), *(f"--output=@{path}" for path in got), timeout_s=timeout_s)
     for index, (ours, theirs) in enumerate(zip(got, wanted, strict=True)):
         if not program.matches(np.load(ours), np.load(theirs)):
             raise RuntimeError(f"result {index} differs from XLA's")

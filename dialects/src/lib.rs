@@ -6,6 +6,7 @@ pub mod limits;
 mod ops;
 pub mod parse;
 pub mod print;
+pub mod spirv;
 mod syntax;
 pub mod verify;
 pub mod vm;

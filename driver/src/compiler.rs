@@ -35,6 +35,7 @@ impl Compiler {
                 device,
                 cpu,
                 portable_kernels,
+                vulkan_features,
                 vm_extensions,
                 register_banks,
                 demote,
@@ -51,6 +52,7 @@ impl Compiler {
             device,
             cpu,
             portable_kernels,
+            vulkan_features,
             vm_extensions,
             register_banks,
             demote,
@@ -89,6 +91,7 @@ impl Compiler {
         }
         update! {
             device set_device cpu set_cpu portable_kernels set_portable_kernels
+            vulkan_features set_vulkan_features
             vm_extensions set_vm_extensions register_banks set_register_banks
             demote set_demote optimize set_optimize opaque_constants set_opaque_constants fast_math set_fast_math
             host set_host sanitize set_sanitize
@@ -182,6 +185,7 @@ impl Compiler {
         self.run(|db, source| {
             let (context, places) = (Context::new(db, source, None), Places::new(db, source));
             let compile = |function: &Function| match function.kind {
+                _ if function.attrs.flag(weir_dialects::Key::Vulkan) => None,
                 weir_dialects::FunctionKind::HalKernel => {
                     Some(native::kernel(function, source.kernel_targets(db).pop()??, &context))
                 }
@@ -239,7 +243,7 @@ fn origin(ir: &Ir, function: &Function, loc: Loc) -> (Symbol, Loc) {
     fault.in_host(hosts.map(|host| &**host)).origins.swap_remove(0)
 }
 
-fn locate(db: &Database, source: Source, ir: &Ir, fault: Fault) -> Message {
+pub(crate) fn locate(db: &Database, source: Source, ir: &Ir, fault: Fault) -> Message {
     Places::new(db, source).fault(&fault.in_host(ir.iter().map(|function| &**function)))
 }
 

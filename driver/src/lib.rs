@@ -22,6 +22,7 @@ mod native;
 mod options;
 pub mod pipeline;
 mod places;
+mod shaders;
 mod threads;
 
 pub use compiler::{Compiler, Ir};
@@ -30,6 +31,8 @@ pub use error::{Error, Message, Place};
 pub use files::{Text, read_program, read_source, source_text, write_atomically};
 pub use inspect::Snapshot;
 pub use options::{Device, Host, Options};
-pub use weir_format::{CpuLevel, Extensions};
+pub use shaders::import_spirv;
+pub use weir_format::{CpuLevel, Extensions, VulkanFeatures};
 pub use weir_passes::legalize::Demote;
 pub use weir_passes::vm::Banks;
+pub use weir_targets::spirv::{ImportError, is_spirv};

@@ -1,6 +1,6 @@
 //! What a module is compiled for.
 
-use crate::{Banks, CpuLevel, Demote, Extensions};
+use crate::{Banks, CpuLevel, Demote, Extensions, VulkanFeatures};
 
 /// Where kernels run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -9,6 +9,17 @@ pub enum Device {
     Cpu,
     /// As portable bytecode.
     Vm,
+    /// As SPIR-V on a GPU.
+    Vulkan,
+    /// On a GPU, and as machine code where that cannot do them.
+    CpuAndVulkan,
+}
+
+impl Device {
+    /// Whether some kernels may run on a GPU.
+    pub fn uses_vulkan(self) -> bool {
+        matches!(self, Device::Vulkan | Device::CpuAndVulkan)
+    }
 }
 
 /// How host functions run.
@@ -33,6 +44,8 @@ pub struct Options {
     pub host: Host,
     /// Checks every access of the kernels that are machine code, and names the buffer of any access that fails.
     pub sanitize: bool,
+    /// The optional types that shaders may use.
+    pub vulkan_features: VulkanFeatures,
     /// What the bytecode may use.
     pub vm_extensions: Extensions,
     /// How a frame holds values of different widths.
@@ -56,6 +69,7 @@ impl Default for Options {
             portable_kernels: false,
             host: Host::Bytecode,
             sanitize: false,
+            vulkan_features: VulkanFeatures::default(),
             vm_extensions: Extensions::ALL,
             register_banks: Banks::Alias,
             demote: Demote::default(),

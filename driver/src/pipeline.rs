@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use weir_dialects::{Function, FunctionKind, Loc, Result, Symbol, verify};
+use weir_dialects::{Diagnostic, Function, FunctionKind, Key, Loc, Result, Symbol, verify};
 use weir_passes::legalize::{Checks, Support, legalize};
 use weir_passes::schedule::{Machine, schedule};
 use weir_passes::{flow, fold, hal, inline, input, vm};
 
-use crate::CpuLevel;
 use crate::database::{Db, Source, inlinable_named, transparent_named};
 use crate::evaluate::evaluate;
 use crate::guard::{guarded, internal_error};
 use crate::places::Fault;
+use crate::{CpuLevel, Device};
 
 /// A level of the IR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -63,7 +63,20 @@ impl<'db> Context<'db> {
         self.source.optimize(self.db)
     }
 
+    fn uses_vulkan(&self) -> bool {
+        self.source.device(self.db).uses_vulkan()
+    }
+
+    fn gpu(&self) -> Support {
+        Support::vulkan(self.source.vulkan_features(self.db)).with_demote(self.source.demote(self.db))
+    }
+
     pub fn support(&self, function: &Function) -> Support {
+        if function.kind.is_shader() {
+            return Support::vulkan(crate::VulkanFeatures::TYPES.into_iter().collect());
+        } else if function.attrs.flag(Key::Vulkan) {
+            return self.gpu();
+        }
         let native = self.cpu.filter(|_| function.kind.is_kernel()).map(Support::x86);
         native
             .unwrap_or_else(|| Support::vm(self.source.vm_extensions(self.db)))
@@ -108,7 +121,9 @@ impl<'db> Context<'db> {
     fn is_bound_for_vm(&self, function: &Function) -> bool {
         let is_lowered = matches!(function.kind, FunctionKind::VmFunc | FunctionKind::VmKernel);
         // A global is only bytes, whatever the target.
-        !is_lowered && !function.kind.is_global() && (!function.kind.is_kernel() || self.cpu.is_none())
+        !is_lowered
+            && !function.kind.is_global()
+            && (!function.kind.is_kernel() || self.cpu.is_none() && !function.attrs.flag(Key::Vulkan))
     }
 }
 
@@ -169,9 +184,11 @@ pub static PASSES: &[Pass] = &[
     Pass {
         name: "outline",
         level: Level::Flow,
-        summary: "Moves tensor work into kernels, and leaves dispatches of those that are not constant",
+        summary: "Moves tensor work into kernels, leaves dispatches of those that are not constant, and places those",
         run: |function, context| {
-            let outlined = flow::outline(function, context.optimize()).map(|(mut function, mut items)| {
+            // A GPU gains nothing from running one stage after another in each thread.
+            let groups_stages = context.optimize() && !context.uses_vulkan();
+            let mut outlined = flow::outline(function, groups_stages).map(|(mut function, mut items)| {
                 if context.optimize() {
                     let evaluate =
                         &|alone: &Function, kernel: &Function| evaluate(context.db, context.source, alone, kernel);
@@ -179,6 +196,12 @@ pub static PASSES: &[Pass] = &[
                 }
                 (function, items)
             });
+            if context.uses_vulkan() && !function.kind.is_kernel() {
+                let (function, mut items) = outlined.unwrap_or_else(|| (function.clone(), Vec::new()));
+                let devices =
+                    flow::Devices { gpu: context.gpu(), has_cpu: context.source.device(context.db) != Device::Vulkan };
+                outlined = Some((flow::place(function, &mut items, devices)?, items));
+            }
             Ok(context.keeping_rest(outlined))
         },
     },
@@ -208,7 +231,17 @@ pub static PASSES: &[Pass] = &[
         name: "place-buffers",
         level: Level::Hal,
         summary: "Gives each tensor a buffer, or a place in the function's slab",
-        run: |function, _| hal::place_buffers(function),
+        run: |function, context| {
+            let alignment =
+                if context.uses_vulkan() { weir_format::SpirvCode::ALIGNMENT } else { weir_format::ALIGNMENT as u64 };
+            hal::place_buffers(function, alignment)
+        },
+    },
+    Pass {
+        name: "add-transfers",
+        level: Level::Hal,
+        summary: "Says where the host needs bytes that a GPU may hold",
+        run: |function, context| if context.uses_vulkan() { hal::add_transfers(function) } else { Ok(None) },
     },
     Pass {
         name: "legalize",
@@ -262,6 +295,12 @@ impl Pass {
 
     pub(crate) fn run(&self, function: &Arc<Function>, context: &mut Context) -> Result<Arc<Function>, Fault> {
         let run = || {
+            if function.kind.is_shader() && !self.inlines() && self.level != Level::Input {
+                return Err(Diagnostic::new(
+                    Loc(0),
+                    "a shader can be folded and exported by `weir opt`, but not compiled",
+                ));
+            }
             let changed = (self.run)(function, context)?;
             // Without `i64` the legalizer leaves sizes as `i32`, which only the next pass reads.
             let verify = |changed| verify::verify_alone(changed, self.name != "legalize");

@@ -3,6 +3,7 @@
 mod emit;
 pub mod flow;
 pub mod fold;
+pub mod gpu;
 pub mod hal;
 pub mod inline;
 pub mod input;

@@ -51,10 +51,11 @@ impl<'a> Call<'a> {
     }
 
     pub fn finish(&mut self) -> Result<()> {
+        let waited = self.machine.finish_kernels();
         self.machine.release_all();
         let borrowed = self.borrowed.drain(..).chain(self.machine.host.outputs.drain(..));
         let kept = borrowed.filter(|buffer| Arc::strong_count(buffer) > 1);
-        kept.map(|buffer| buffer.end_borrow(&self.environment.pool)).reduce(Result::and).unwrap_or(Ok(()))
+        kept.map(|buffer| buffer.end_borrow(&self.environment.pool)).fold(waited, Result::and)
     }
 }
 

@@ -31,6 +31,8 @@ pub enum ErrorKind {
     OutOfMemory,
     /// A [`Canceller`](crate::Canceller) stopped the call.
     Cancelled,
+    /// A GPU or its driver has failed, or cannot finish a kernel.
+    Device,
 }
 
 /// A place in the source.

@@ -49,6 +49,8 @@ mod value;
 mod verify;
 
 pub use context::{Context, Options, Tracer};
+#[cfg(feature = "vulkan")]
+pub use device::vulkan::{VulkanDevice, vulkan_devices};
 pub use error::{Error, ErrorKind, Place, Result, StackFrame};
 pub use imports::Imports;
 pub use interpreter::built_extensions;
@@ -58,4 +60,4 @@ pub use module::{Loader, Module};
 pub use output::Output;
 pub use profile::KernelTime;
 pub use value::{Primitive, Value};
-pub use weir_format::{CpuLevel, Element, Extension, Extensions, Shape, Signature, ValueType};
+pub use weir_format::{CpuLevel, Element, Extension, Extensions, Shape, Signature, ValueType, VulkanFeatures};

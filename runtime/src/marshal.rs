@@ -9,7 +9,7 @@ use crate::value::{Data, byte_size};
 use crate::{Element, Error, ErrorKind, Result, Shape, Value, ValueType};
 use smallvec::SmallVec;
 use std::sync::Arc;
-use weir_format::{Class, Piece, Register};
+use weir_format::{Access, Class, Piece, Register};
 
 /// The parameters or the results of one call, visited in order.
 pub(crate) struct Registers<'a> {
@@ -58,11 +58,12 @@ impl<'a> Registers<'a> {
             }
             Data::Shared(mut buffer) => match Arc::get_mut(&mut buffer) {
                 Some(unique) if unique.len() == bytes as u64 => buffer,
-                _ => buffer.view(0, bytes as u64, false)?,
+                _ => buffer.alias(bytes as u64)?,
             },
         };
         if ty.shape == Shape::MemRef {
             buffer = buffer.into_unique(self.machine.pool())?;
+            buffer.to_host(0, buffer.len(), Access::Update)?;
         }
         *self.next_reference()? = Some(buffer);
         dims.into_iter().try_for_each(|size| self.put_number(Element::Index, size as u64))
@@ -101,6 +102,7 @@ impl<'a> Registers<'a> {
         if !stays_in_place && (buffer.is_writable() || buffer.is_borrowed()) {
             buffer = buffer.into_unique(self.machine.pool())?;
         }
+        buffer.to_host(0, buffer.len(), Access::Read)?;
         Value::new(ty.element, &shape, bytes, Data::Shared(buffer))
     }
 

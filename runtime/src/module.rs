@@ -150,7 +150,12 @@ impl Loader {
             let way_out = "compile with --host=bytecode, or load the module as trusted";
             bail!(Unsupported, "host functions are machine code, which cannot be verified: {way_out}");
         }
-        // SAFETY: there is no machine code.
+        let has_shaders = |kernel: &&Kernel| kernel.variants.iter().any(|variant| matches!(variant, Variant::Spirv(_)));
+        if let Some(Kernel { name, .. }) = image.kernels.iter().find(has_shaders) {
+            let way_out = "compile with --device=vm, or load the module as trusted";
+            bail!(Unsupported, "kernel @{name} is SPIR-V, which cannot be verified: {way_out}");
+        }
+        // SAFETY: there is no machine code, and there are no shaders.
         unsafe { self.finish(image, &copied, true) }
     }
 

@@ -164,7 +164,9 @@ impl<'a> Value<'a> {
 
     /// A value that borrows this one's elements, so that a call leaves them as they are.
     pub fn view(&self) -> Value<'_> {
-        Value { shape: self.shape.clone(), data: Data::Borrowed(self.as_bytes()), ..*self }
+        // A shared buffer keeps its copy on a device from call to call.
+        let data = if let Data::Shared(_) = self.data { self.data.clone() } else { Data::Borrowed(self.as_bytes()) };
+        Value { shape: self.shape.clone(), data, ..*self }
     }
 
     /// A value that borrows nothing. Borrowed elements are copied to aligned memory.

@@ -2,4 +2,5 @@
 
 pub mod bytecode;
 pub mod link;
+pub mod spirv;
 pub mod x86;

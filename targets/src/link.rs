@@ -21,6 +21,7 @@ const MAX_SPLAT_BYTES: u64 = 1 << 32;
 pub enum KernelCode {
     Bytecode(Compiled),
     Native(x86::Compiled),
+    Spirv(weir_format::SpirvCode),
 }
 
 /// A kernel with all its forms.
@@ -144,6 +145,7 @@ impl<'a> Linker<'a, '_> {
     fn kernel(&mut self, kernel: &'a Kernel, mut add_function: impl FnMut(&'a Compiled) -> u32) {
         let variant = |code: &'a KernelCode| match code {
             KernelCode::Bytecode(compiled) => Variant::Bytecode(add_function(compiled)),
+            KernelCode::Spirv(code) => Variant::Spirv(code.clone()),
             &KernelCode::Native(x86::Compiled { level, scratch_bytes, spills, ref code, .. }) => {
                 Variant::Native(NativeCode { level, scratch_bytes, spills, code: code.into() })
             }

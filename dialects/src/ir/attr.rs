@@ -36,6 +36,10 @@ keys! {
     Pos "pos" Memory "memory"
     // Flow and HAL.
     Kernel "kernel" Tied "tied" Serial "serial" Origins "origins" Reverse "reverse" Shared "shared"
+    // Devices and shaders.
+    Vulkan "vulkan" ByAddress "by_address" Guarded "guarded" Overwritten "overwritten" Accesses "accesses" Buffers "buffers" Opcode "opcode"
+    Layout "layout" Signed "signed" Volatile "volatile" ResultType "result_type" Decorations "decorations"
+    ReadOnly "read_only" Merge "merge" Continue "continue" Control "control" Pinned "pinned" Version "version"
     // VM.
     Numbers "numbers" Slots "slots" Pieces "pieces"
     // Machine code.
@@ -128,6 +132,7 @@ pub enum Attr {
     Text(Arc<str>),
     Symbol(Symbol),
     Signature(Arc<Signature>),
+    Type(Type),
     Array(Arc<[Attr]>),
     Dict(Arc<[(Symbol, Attr)]>),
 }

@@ -128,12 +128,15 @@ pub enum FunctionKind {
     UtilGlobal,
     /// Runs once, before any call.
     Initializer,
+    Shader,
+    /// The declarations of a shader, as the ops of a body that nothing runs.
+    ShaderModule,
 }
 
 impl FunctionKind {
-    pub const ALL: [FunctionKind; 8] = {
+    pub const ALL: [FunctionKind; 10] = {
         use FunctionKind::*;
-        [Func, FlowKernel, HalKernel, VmFunc, VmKernel, MemRefGlobal, UtilGlobal, Initializer]
+        [Func, FlowKernel, HalKernel, VmFunc, VmKernel, MemRefGlobal, UtilGlobal, Initializer, Shader, ShaderModule]
     };
 
     pub fn name(self) -> &'static str {
@@ -146,11 +149,17 @@ impl FunctionKind {
             FunctionKind::MemRefGlobal => "memref.global",
             FunctionKind::UtilGlobal => "util.global",
             FunctionKind::Initializer => "util.initializer",
+            FunctionKind::Shader => "spirv.func",
+            FunctionKind::ShaderModule => "spirv.module",
         }
     }
 
     pub fn is_kernel(self) -> bool {
         matches!(self, FunctionKind::FlowKernel | FunctionKind::HalKernel | FunctionKind::VmKernel)
+    }
+
+    pub fn is_shader(self) -> bool {
+        matches!(self, FunctionKind::Shader | FunctionKind::ShaderModule)
     }
 
     pub fn is_global(self) -> bool {

@@ -52,6 +52,7 @@ pub enum Type {
     Buffer,
     /// `!util.list<T>`: a counted reference to a growable list.
     List(Intern<Type>),
+    Spirv(Intern<crate::spirv::SpirvType>),
 }
 
 impl Type {
@@ -189,6 +190,7 @@ impl Display for Type {
                 f.write_str(">")
             }
             Type::Token => f.write_str("!stablehlo.token"),
+            Type::Spirv(ty) => ty.fmt(f),
             Type::Buffer => f.write_str("!util.buffer"),
             Type::List(member) => write!(f, "!util.list<{member}>"),
         }

@@ -19,7 +19,7 @@ macro_rules! level_ops {
             "Running reductions along a dimension. Operands and regions are those of `flow.reduce`.";
         Reshape "flow.reshape": Letters("Hx*->H"), Pure, PLAIN, [], "The same bytes as a tensor of the given extents.";
         FlowDispatch "flow.dispatch": Special, Pure, PLAIN,
-            [need(Key::Kernel, AttrKind::Symbol), ints(Key::Tied), ints(Key::Origins)],
+            [need(Key::Kernel, AttrKind::Symbol), ints(Key::Tied), ints(Key::Origins), ints(Key::Accesses)],
             "Runs a kernel. Operands: the most parts worth making, its arguments, then the results' dynamic dimensions. \
              A result is made in the storage of the argument that `tied` gives, unless that is -1.";
         FlowYield "flow.yield": Special, Terminates, RETURN, [], "Ends a region with its values.";
@@ -36,7 +36,10 @@ macro_rules! level_ops {
             "Copies bytes. Operands: source, its offset, target, its offset, length.";
         HalLoad "hal.load": Letters("Bx->s"), Reads, PLAIN, [], "Reads a scalar at a byte offset.";
         HalStore "hal.store": Letters("sBx->"), Writes, PLAIN, [], "Writes a scalar at a byte offset.";
-        HalDispatch "hal.dispatch": Special, Unknown, PLAIN, [need(Key::Kernel, AttrKind::Symbol), ints(Key::Origins)],
+        HalToHost "hal.to_host": Letters("Bxxn->"), Unknown, PLAIN, [],
+            "Makes bytes that a GPU may hold ready for the host. Operands: buffer, offset, length, and 0 to read them, \
+             1 to update them or 2 to overwrite them.";
+        HalDispatch "hal.dispatch": Special, Unknown, PLAIN, [need(Key::Kernel, AttrKind::Symbol), ints(Key::Origins), ints(Key::Accesses)],
             "Runs a kernel. Operands: the most parts worth making, scalars, then a buffer, offset and length a binding.";
     } };
 }

@@ -163,6 +163,8 @@ impl OpKind {
 
 impl OpInfo {
     pub fn attribute(&self, name: &str) -> Option<&'static AttrSpec> {
-        self.attrs.iter().find(|spec| spec.key.name() == name)
+        // Any op of a shader may have decorations.
+        const DECORATIONS: AttrSpec = AttrSpec { key: Key::Decorations, kind: AttrKind::Any, required: false };
+        self.attrs.iter().chain([&DECORATIONS]).find(|spec| spec.key.name() == name)
     }
 }

@@ -7,8 +7,8 @@ macro_rules! structure_ops {
         Return "func.return" | "return" | "util.return": Special, Terminates, RETURN, [], "Leaves the function.";
 
         Br "cf.br": Special, Terminates, "^ dict", [], "Jumps to a block.";
-        CondBr "cf.cond_br": Special, Terminates, "% , ^ , ^ dict", [], "Jumps to the first block if true, else the second.";
-        Switch "cf.switch": Special, Terminates, "% : t0 , cases dict", [ints(Key::CaseValues)],
+        CondBr "cf.cond_br": Special, Terminates, "% , ^ , ^ dict", [MERGE, PINNED, int(Key::Control)], "Jumps to the first block if true, else the second.";
+        Switch "cf.switch": Special, Terminates, "% : t0 , cases dict", [ints(Key::CaseValues), MERGE, PINNED, int(Key::Control)],
             "Jumps to the block of the matching case. The first successor is the default.";
         Assert "cf.assert": Letters("b->"), Traps, "% , @msg dict", [need(Key::Message, AttrKind::Text)],
             "Stops the run with a message if false.";

@@ -20,6 +20,9 @@ mod levels;
 #[path = "machine.rs"]
 mod machine;
 #[macro_use]
+#[path = "gpu.rs"]
+mod gpu;
+#[macro_use]
 #[path = "stablehlo.rs"]
 mod stablehlo;
 
@@ -49,6 +52,14 @@ const fn keyword<K: Keyword>(key: Key) -> AttrSpec {
 
 const FAST: AttrSpec = may(Key::FastMath, AttrKind::Keywords(FastMath::SET));
 const VALUE: AttrSpec = need(Key::Value, AttrKind::Constant);
+
+const OPCODE: AttrSpec = need(Key::Opcode, AttrKind::Text);
+const LAYOUT: AttrSpec = may(Key::Layout, AttrKind::Any);
+
+/// In a shader, the `spirv.label` at which the arms of a branch meet again.
+const MERGE: AttrSpec = int(Key::Merge);
+/// In a shader, a branch that its structure needs even if its way is known.
+const PINNED: AttrSpec = flag(Key::Pinned);
 
 const UNARY: &str = "% flags dict : r";
 const BINARY: &str = "% , % flags dict : r";
@@ -113,4 +124,4 @@ macro_rules! define_ops {
     };
 }
 
-scalar_ops!([structure_ops level_ops machine_ops stablehlo_ops define_ops]);
+scalar_ops!([structure_ops level_ops machine_ops gpu_ops stablehlo_ops define_ops]);

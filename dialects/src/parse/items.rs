@@ -7,7 +7,7 @@ use super::{OpSource, Parse, Parser};
 use crate::{Attr, AttrKind, AttrSpec, Denormals, FunctionKind, Key, Keyword, OpKind, Rounding, SpecialValues, Type};
 
 /// The attributes of items that Weir keeps.
-pub(crate) const ATTRIBUTES: [(Key, AttrKind); 11] = [
+pub(crate) const ATTRIBUTES: [(Key, AttrKind); 18] = [
     (Key::Rounding, AttrKind::Keyword(Rounding::SET)),
     (Key::Denormals, AttrKind::Keyword(Denormals::SET)),
     (Key::SpecialValues, AttrKind::Keyword(SpecialValues::SET)),
@@ -19,6 +19,13 @@ pub(crate) const ATTRIBUTES: [(Key, AttrKind); 11] = [
     (Key::Interpreted, AttrKind::Flag),
     (Key::Shared, AttrKind::Int),
     (Key::Serial, AttrKind::Flag),
+    (Key::Vulkan, AttrKind::Flag),
+    (Key::ByAddress, AttrKind::Flag),
+    (Key::Overwritten, AttrKind::Int),
+    (Key::Signed, AttrKind::Ints),
+    (Key::Decorations, AttrKind::Any),
+    (Key::Control, AttrKind::Int),
+    (Key::Version, AttrKind::Ints),
 ];
 
 pub(super) fn item_kind(keyword: &str) -> Option<FunctionKind> {
@@ -34,7 +41,8 @@ impl<'a> Parser<'a> {
         let Some(kind) = keyword.ok().and_then(item_kind) else { return false };
         self.sources.push(OpSource { span: start..self.at, location: 0..0 });
         self.out.function = crate::Function::new("".into(), kind, Default::default());
-        self.out.public = matches!(kind, FunctionKind::Func | FunctionKind::VmFunc) || kind.is_global();
+        self.out.public =
+            matches!(kind, FunctionKind::Func | FunctionKind::VmFunc) || kind.is_global() || kind.is_shader();
         let mut args = Scratch::new_in(self.scratch);
         let header = match kind {
             _ if generic => self.generic_item(),

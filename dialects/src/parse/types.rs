@@ -104,6 +104,20 @@ impl Parser<'_> {
         match &self.text[start..self.at] {
             "!stablehlo.token" => Ok(Type::Token),
             "!util.buffer" => Ok(Type::Buffer),
+            "!spirv.type" => {
+                self.expect("<")?;
+                let name = self.symbol()?;
+                self.expect(">").map(|()| Type::named(name))
+            }
+            "!spirv.ptr" => {
+                self.expect("<")?;
+                let pointee = self.nested(Self::ty)?;
+                self.expect(",")?;
+                let Ok(class) = self.word("a storage class")?.parse() else {
+                    return self.error_since(start, "this pointer has no storage class of SPIR-V");
+                };
+                self.expect(">").map(|()| Type::pointer(class, pointee))
+            }
             "!util.list" => {
                 self.expect("<")?;
                 let member = self.nested(Self::ty)?;

@@ -119,6 +119,7 @@ impl Printer<'_> {
             Attr::Text(text) => self.put(Quoted(text)),
             Attr::Symbol(name) => self.put(SymbolName(name)),
             Attr::Signature(signature) => self.put(signature),
+            Attr::Type(ty) => self.put(format_args!("type<{ty}>")),
             Attr::Array(members) => {
                 self.put("[");
                 self.separated(members.iter(), Self::attribute);
@@ -152,7 +153,7 @@ impl Printer<'_> {
     /// An attribute as MLIR expects it in the dictionary of `op`.
     fn entry(&mut self, op: &Op, key: Key, attr: &Attr) {
         let kind = op.kind.info().attribute(key.name()).map_or(AttrKind::Any, |spec| spec.kind);
-        let is_own = ["flow.", "hal.", "vm."].iter().any(|dialect| op.kind.name().starts_with(dialect));
+        let is_own = ["flow.", "hal.", "vm.", "spirv."].iter().any(|dialect| op.kind.name().starts_with(dialect));
         self.put(key.name());
         if key == Key::Unsigned {
             return;

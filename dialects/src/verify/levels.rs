@@ -69,7 +69,7 @@ impl Check<'_> {
                 ensure!(self.op.attrs.dense(Key::Value).is_some(), "its value must be a tensor");
                 Ok(())
             }
-            _ => Ok(()),
+            _ => self.gpu(),
         }
     }
 

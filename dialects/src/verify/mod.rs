@@ -1,6 +1,7 @@
 //! Checks that IR is well formed. Every pass may rely on what is checked here.
 
 mod core;
+mod gpu;
 mod levels;
 mod rules;
 mod stablehlo;
@@ -145,7 +146,8 @@ impl<'a> Check<'a> {
     fn call(&self, key: crate::Key) -> Verdict {
         let callee = self.symbol(key)?;
         ensure!(
-            callee.kind == crate::FunctionKind::Func,
+            callee.kind
+                == if self.function.kind.is_shader() { crate::FunctionKind::Shader } else { crate::FunctionKind::Func },
             "@{} is a `{}`, not a function",
             callee.name,
             callee.kind.name()

@@ -95,11 +95,31 @@ impl Compile {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// The IR as text
+    Mlir,
+    /// A shader as a SPIR-V module
+    Spirv,
+}
+
+/// The file's text, or that of the IR for a shader.
+fn read_text_or_shader(path: &Path) -> Result<String, String> {
+    let (bytes, name) = (super::read(path)?, display_name(path));
+    if weir::is_spirv(&bytes) || path.extension().is_some_and(|extension| extension == "spv") {
+        return weir::import_spirv(&bytes).map_err(|error| format!("{name}: {error}"));
+    }
+    super::source_text(&name, bytes)
+}
+
 #[derive(clap::Args)]
 pub struct Opt {
-    /// MLIR text at any level, or - for standard input
+    /// MLIR text at any level or a SPIR-V shader, or - for standard input
     #[arg(default_value = "-")]
     input: PathBuf,
+    /// What to write
+    #[arg(long, value_enum, default_value = "mlir", conflicts_with = "split_input_file")]
+    emit: Format,
     /// The passes to run, in order
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = pass_parser(), hide_possible_values = true)]
     passes: Vec<&'static Pass>,
@@ -123,7 +143,15 @@ impl Opt {
                 Pass::all().try_for_each(|pass| writeln!(out, "{:20}{}", pass.name, pass.summary))
             })?);
         }
-        let (name, text, dumps) = (display_name(&self.input), read_text(&self.input)?, &self.target.dumps);
+        let (name, text, dumps) = (display_name(&self.input), read_text_or_shader(&self.input)?, &self.target.dumps);
+        if self.emit == Format::Spirv {
+            if self.output.as_ref().is_none_or(|path| path == Path::new("-")) && io::stdout().is_terminal() {
+                return Err("SPIR-V is binary, so it is not written to a terminal; name a file with -o".into());
+            }
+            let compiler = self.target.compiler(&name, text);
+            let bytes = compiler.export_spirv(&dumps.run(&compiler, self.passes.iter().copied())?).map_err(rendered)?;
+            return Ok(write_output(self.output.as_deref(), |out| out.write_all(&bytes))?);
+        }
         let (mut printed, mut errors) = (Vec::new(), Vec::new());
         for part in if self.split_input_file { super::split_parts(&text) } else { vec![text] } {
             let compiler = self.target.compiler(&name, part);

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use weir_runtime::{CpuLevel, built_extensions};
+use weir_runtime::{CpuLevel, Element, VulkanDevice, VulkanFeatures, built_extensions, vulkan_devices};
 
 use super::Outcome;
 
@@ -16,5 +16,30 @@ pub fn execute(out: &mut impl Write) -> Outcome {
         }
         None => writeln!(out, "cpu: no native back end for this processor; --device=cpu compiles for vm")?,
     }
-    Ok(writeln!(out, "vm: portable bytecode with the extensions {}; {threads} threads\n{types}", built_extensions())?)
+    writeln!(out, "vm: portable bytecode with the extensions {}; {threads} threads\n{types}", built_extensions())?;
+    match vulkan_devices() {
+        Ok(devices) => devices.iter().try_for_each(|device| describe(device, out)),
+        Err(cause) => Ok(writeln!(out, "vulkan: {cause}")?),
+    }
+}
+
+fn describe(device: &VulkanDevice, out: &mut impl Write) -> Outcome {
+    if let Some(lack) = device.lack {
+        return Ok(writeln!(out, "vulkan: {}, which lacks {lack} and cannot be used", device.name)?);
+    }
+    let names = |is_native: bool| {
+        let types = VulkanFeatures::TYPES.into_iter().filter(|&element| device.features.contains(element) == is_native);
+        types
+            .filter(|&element| is_native || element != Element::F64)
+            .map(|element| format!(" {element}"))
+            .collect::<String>()
+    };
+    writeln!(out, "vulkan: {}; --vulkan-features={}", device.name, device.features)?;
+    writeln!(
+        out,
+        "  native types: i1 i32 f32{}\n  emulated exactly:{} i2 i4 bf16, the f8 kinds, complex",
+        names(true),
+        names(false)
+    )?;
+    Ok(device.inexact().iter().try_for_each(|way| writeln!(out, "  inexact: {way}"))?)
 }

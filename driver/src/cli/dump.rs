@@ -57,7 +57,8 @@ fn summary(image: &Image) -> Result<Value, FormatError> {
                 "name": kernel.name, "device": "cpu", "cpu": native.level.name(),
                 "code_bytes": native.code.len(), "spills": native.spills,
             }),
-            Variant::Bytecode(function) => {
+            Variant::Spirv(code) => json!({"name": kernel.name, "device": "vulkan", "code_bytes": code.code_bytes(), "spills": 0}),
+Variant::Bytecode(function) => {
                 let body = image.functions.get(*function as usize).and_then(|function| function.body.as_ref());
                 json!({"name": kernel.name, "device": "vm", "code_bytes": body.map_or(0, |body| body.code.len()), "spills": 0})
             }

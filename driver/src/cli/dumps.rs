@@ -56,7 +56,7 @@ pub struct DumpFlags {
     /// Write the e-graph of each function, as `fold` builds it, to this file for Graphviz
     #[arg(long, value_name = "FILE")]
     dump_egraph: Option<PathBuf>,
-    /// Write the assembly of each kernel and native host function to a file in this folder
+    /// Write the assembly or the SPIR-V of each kernel and native host function to a file in this folder
     #[arg(long, value_name = "DIR")]
     dump_executables: Option<PathBuf>,
     /// Write a page that shows each pass, the code, the dispatches, the memory plan and the registers
@@ -64,11 +64,11 @@ pub struct DumpFlags {
     dump_html: Option<PathBuf>,
 }
 
-fn write_into(folder: &Path, name: &str, text: &str) -> Result<(), String> {
+fn write_into(folder: &Path, name: &str, contents: impl AsRef<[u8]>) -> Result<(), String> {
     // A kernel's name is the user's text, and must not lead out of the folder.
     let path = folder.join(name.replace(|c: char| !c.is_alphanumeric() && !"-_.".contains(c), "_"));
     fs::create_dir_all(folder)
-        .and_then(|()| fs::write(&path, text))
+        .and_then(|()| fs::write(&path, contents))
         .map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
 
@@ -96,8 +96,11 @@ impl DumpFlags {
         }
         if let Some(folder) = &self.dump_executables {
             let run = |ir, pass| compiler.run_pass(pass, &ir);
-            let hal = compiler.input().and_then(|ir| passes_up_to(Level::Hal).try_fold(ir, run));
-            for (name, text) in hal.and_then(|ir| compiler.assembly(&ir)).map_err(rendered)? {
+            let hal = compiler.input().and_then(|ir| passes_up_to(Level::Hal).try_fold(ir, run)).map_err(rendered)?;
+            for (name, bytes) in compiler.shaders(&hal).map_err(rendered)? {
+                write_into(folder, &format!("{name}.spv"), bytes)?;
+            }
+            for (name, text) in compiler.assembly(&hal).map_err(rendered)? {
                 write_into(folder, &format!("{name}.s"), &text)?;
             }
         }

@@ -3,17 +3,19 @@
 use std::io::{self, IsTerminal, Write};
 
 use clap::ValueEnum;
-use weir::{Banks, Compiler, CpuLevel, Demote, Device, Extensions, Host, Options};
+use weir::{Banks, Compiler, CpuLevel, Demote, Device, Extensions, Host, Options, VulkanFeatures};
 
 use super::dumps::DumpFlags;
 use super::progress::Progress;
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum DeviceName {
     /// Machine code; bytecode on a processor without AVX2
     Cpu,
     /// Portable bytecode
     Vm,
+    /// SPIR-V on a GPU
+    Vulkan,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -50,12 +52,27 @@ enum Wide {
     I64,
 }
 
+/// `None` stands for those of this machine's device.
+#[derive(Clone, Copy)]
+struct FeatureChoice(Option<VulkanFeatures>);
+
+impl std::str::FromStr for FeatureChoice {
+    type Err = String;
+
+    fn from_str(list: &str) -> Result<FeatureChoice, String> {
+        (list != "native").then(|| list.parse()).transpose().map(FeatureChoice)
+    }
+}
+
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Target")]
 pub struct TargetFlags {
-    /// Where kernels run
-    #[arg(long, value_enum, default_value = "cpu")]
-    device: DeviceName,
+    /// Where kernels run. With cpu,vulkan, what the GPU cannot do runs on the CPU
+    #[arg(long, value_enum, value_name = "LIST", value_delimiter = ',', default_value = "cpu")]
+    device: Vec<DeviceName>,
+    /// The optional types that shaders may use: native, none, or a list of i8,i16,i64,f16,f64
+    #[arg(long, value_name = "LIST", default_value = "native")]
+    vulkan_features: FeatureChoice,
     /// The processor levels to hold machine code for; the runtime picks the best
     #[arg(long, value_enum, value_name = "LIST", value_delimiter = ',', default_value = "native")]
     cpu: Vec<CpuName>,
@@ -111,12 +128,18 @@ impl TargetFlags {
             CpuName::V4 => Some(CpuLevel::X86_64V4),
             CpuName::Portable => None,
         };
+        let [cpu, vm, vulkan] =
+            [DeviceName::Cpu, DeviceName::Vm, DeviceName::Vulkan].map(|name| self.device.contains(&name));
+        let native = || weir_runtime::vulkan_devices().ok().map(|devices| devices[0].features);
         Options {
-            device: match self.device {
-                DeviceName::Cpu => Device::Cpu,
-                DeviceName::Vm => Device::Vm,
+            device: match (vulkan, cpu) {
+                (true, _) if cpu || vm => Device::CpuAndVulkan,
+                (true, _) => Device::Vulkan,
+                (false, true) => Device::Cpu,
+                (false, false) => Device::Vm,
             },
-            cpu: self.cpu.iter().filter_map(level).collect(),
+            cpu: self.cpu.iter().filter(|_| cpu).filter_map(level).collect(),
+            vulkan_features: vulkan.then(|| self.vulkan_features.0.or_else(native)).flatten().unwrap_or_default(),
             portable_kernels: self.cpu.contains(&CpuName::Portable),
             host: match self.host {
                 HostName::Bytecode => Host::Bytecode,

@@ -66,8 +66,11 @@ pub(crate) struct Source {
     pub device: Device,
     #[returns(ref)]
     pub cpu: Vec<CpuLevel>,
+
     #[returns(copy)]
     pub portable_kernels: bool,
+    #[returns(copy)]
+    pub vulkan_features: crate::VulkanFeatures,
     #[returns(copy)]
     pub vm_extensions: Extensions,
     #[returns(copy)]
@@ -98,7 +101,7 @@ impl Source {
     /// What each kernel is compiled to: machine code for a level, or else bytecode. The best is last.
     pub(crate) fn kernel_targets(self, db: &dyn Db) -> Vec<Option<CpuLevel>> {
         let wanted =
-            CpuLevel::ALL.into_iter().filter(|level| self.device(db) == Device::Cpu && self.cpu(db).contains(level));
+            CpuLevel::ALL.into_iter().filter(|level| self.device(db) != Device::Vm && self.cpu(db).contains(level));
         let levels: Vec<_> = wanted.map(Some).collect();
         (levels.is_empty() || self.portable_kernels(db)).then_some(None).into_iter().chain(levels).collect()
     }

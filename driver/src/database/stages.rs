@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use weir_dialects::{Attr, Function, FunctionKind, Symbol};
+use weir_dialects::{Attr, Diagnostic, Function, FunctionKind, Key, Loc, Symbol};
 use weir_targets::bytecode;
 use weir_targets::link::{self, KernelCode};
 
@@ -11,6 +11,8 @@ use super::{Db, Item, Source, Step, item_named, verified};
 use crate::native;
 use crate::pipeline::{Context, Level, run_level};
 use crate::places::Fault;
+use crate::shaders::spirv_code;
+use crate::Device;
 
 /// Interned by its content, so equal layers compile once, and an edit elsewhere in their function compiles none.
 #[salsa::interned]
@@ -109,6 +111,16 @@ pub(crate) fn host_code<'db>(db: &'db dyn Db, item: Item<'db>) -> Result<Vec<Hos
 pub(crate) fn kernel_code<'db>(db: &'db dyn Db, kernel: Kernel<'db>) -> Result<link::Kernel, Fault> {
     let (source, function) = (kernel.source(db), kernel.function(db));
     db.note(Step::Kernel, &function.name);
+    let (is_placed, device) = (function.attrs.flag(Key::Vulkan), source.device(db));
+    if is_placed != device.uses_vulkan() && (is_placed || device == Device::Vulkan) {
+        let cause = "this kernel has been placed on another device: give the --device that this text was made with";
+        return Err(Fault::new(function, Diagnostic::new(Loc(0), cause)));
+    } else if is_placed {
+        let mut context = Context::new(db, source, None);
+        let hal = run_level(Level::Hal, function, &mut context)?;
+        let code = spirv_code(&hal, &context).map_err(|diagnostic| Fault::new(function, diagnostic))?;
+        return Ok(link::Kernel::new(&hal, vec![KernelCode::Spirv(code)]));
+    }
     let targets = if function.kind == FunctionKind::VmKernel { vec![None] } else { source.kernel_targets(db) };
     let (mut hal, mut codes) = (function.clone(), Vec::new());
     for cpu in targets {

@@ -112,6 +112,10 @@ impl Emit {
         self.scopes.len() - 1
     }
 
+    pub fn is_outermost(&self) -> bool {
+        self.depth() == 0
+    }
+
     /// The arguments of the current block.
     pub fn args(&self) -> Values {
         self.function[self.scopes[self.depth()].block].args.clone()

@@ -10,6 +10,7 @@ use super::{Border, Control, Emit};
 pub(crate) type Types = SmallVec<[Type; 4]>;
 
 /// What stands for each value and block of `source`.
+#[derive(Clone)]
 pub(crate) struct Translator<'a> {
     pub source: &'a Function,
     values: Vec<Values>,

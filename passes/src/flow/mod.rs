@@ -7,6 +7,7 @@ mod groups;
 mod layouts;
 mod loops;
 mod outline;
+mod place;
 mod plan;
 mod split;
 mod summary;
@@ -17,6 +18,7 @@ pub use layouts::turn_layouts;
 pub use loops::fuse_loops;
 pub(crate) use outline::is_only_written;
 pub use outline::outline;
+pub use place::{Devices, place};
 pub use split::split_reductions;
 pub(crate) use summary::{extents, op_cost};
 

@@ -170,7 +170,12 @@ impl<'a> Folder<'a> {
         let mut edges: Vec<(BlockId, Values)> =
             op.successors.iter().map(|edge| (edge.block, self.get_all(&edge.args))).collect();
         let selector = copy.operands.first().and_then(|&selector| self.rewriter.out.constant_bits(selector));
+        let is_pinned = op.attrs.flag(Key::Pinned);
+        if self.rewriter.source.kind.is_shader() && op.kind == OpKind::CondBr && !is_pinned {
+            self.select_arguments(copy.operands[0], &mut edges);
+        }
         let taken = match selector {
+            _ if is_pinned => None,
             _ if edges.iter().all(|edge| *edge == edges[0]) => Some(0),
             Some(bits) => Some(taken_successor(op, self.rewriter.source, bits)),
             None => None,

@@ -67,7 +67,7 @@ impl Liveness<'_> {
         targets: &mut Vec<Value>,
     ) {
         let function = self.function;
-        let in_kernel = function.kind.is_kernel();
+        let in_kernel = function.kind.is_kernel() || function.kind.is_shader();
         for &id in function.block_order(region).iter().flat_map(|&block| &function[block].ops) {
             let (op, is_harmless) = (&function[id], harmless[id.index()]);
             self.parents[id.index()] = parent;

@@ -86,7 +86,8 @@ pub fn evaluate(op: &Op, operands: &[(Type, Constant)], ty: Type, controls: Floa
     });
     let bits = match direct.collect::<Option<SmallVec<[u64; 4]>>>() {
         Some(bits) => bits,
-        None if controls != FloatControls::default() || super::is_division(op.kind) => return None,
+        None if controls != FloatControls::default() && (is_lanewise || op.kind == OpKind::Reduction) => return None,
+        None if super::is_division(op.kind) => return None,
         None => {
             let shaped = |ty: Type| if is_lanewise && is_uniform { ty.element().into() } else { ty };
             let operands: Vec<_> = operands.iter().map(|(ty, constant)| (shaped(*ty), constant)).collect();

@@ -9,7 +9,7 @@ use super::graph::{Detail, Head, Node};
 use super::range::Range;
 
 impl Folder<'_> {
-    fn ints(&self, node: &Node, key: Key) -> &[i64] {
+    pub(super) fn ints(&self, node: &Node, key: Key) -> &[i64] {
         if let Detail::Attrs(place) = node.head.detail {
             self.graph.analysis.attrs[place as usize].ints(key)
         } else {
@@ -18,7 +18,7 @@ impl Folder<'_> {
     }
 
     /// A node of `class` of one of `kinds`, whose operands have values here.
-    fn form(&self, class: Id, kinds: &[OpKind]) -> Option<Node> {
+    pub(super) fn form(&self, class: Id, kinds: &[OpKind]) -> Option<Node> {
         let is_wanted = |node: &&Node| {
             kinds.contains(&node.head.kind) && node.children.iter().all(|&child| self.is_available(child))
         };
@@ -38,6 +38,11 @@ impl Folder<'_> {
         use OpKind::*;
         let (&first, children) = (node.children.first()?, &node.children);
         let source = self.graph[first].data.ty;
+        if self.rewriter.source.kind.is_shader()
+            && let Some(shorter) = self.composite(node, depth)
+        {
+            return Some(shorter);
+        }
         match node.head.kind {
             Select if children[1] == children[2] => Some(children[1]),
             Select => self.graph[first].data.uniform().map(|condition| children[2 - condition as usize]),

@@ -11,7 +11,7 @@ mod dead;
 pub(crate) mod division;
 mod evaluate;
 mod float;
-mod flows;
+pub(crate) mod flows;
 mod folder;
 mod graph;
 pub(crate) mod integer;
@@ -22,6 +22,7 @@ mod propagate;
 pub(crate) mod range;
 mod rewrite;
 mod rules;
+mod shader;
 #[cfg(test)]
 mod soundness;
 mod tensors;
@@ -53,13 +54,21 @@ pub struct Settings<'a> {
 
 /// Whether callers may look into `function`.
 pub fn is_transparent(function: &Function) -> bool {
-    is_foldable(function) && function.op_count() <= SMALL_CALLEE && !function.attrs.flag(Key::NoInline)
+    is_foldable(function)
+        && function.op_count() <= SMALL_CALLEE
+        && !function.kind.is_shader()
+        && !function.attrs.flag(Key::NoInline)
 }
 
 /// `None` if there is nothing to simplify.
 pub fn fold(function: &Function, settings: &Settings) -> Option<Function> {
     let mut folded: Option<Function> = None;
-    for _ in 0..if is_foldable(function) { MOST_ROUNDS } else { 0 } {
+    // In a shader, every value starts out in memory.
+    let rounds = if function.kind.is_shader() { 2 * MOST_ROUNDS } else { MOST_ROUNDS };
+    for _ in 0..if is_foldable(function) { rounds } else { 0 } {
+        if function.kind.is_shader() {
+            folded = shader::whole_accesses(folded.as_ref().unwrap_or(function)).or(folded);
+        }
         let source = folded.as_ref().unwrap_or(function);
         let shape = Shape::of(source);
         if shape.only_dispatches {
@@ -97,7 +106,8 @@ pub fn egraph_dot(function: &Function, settings: &Settings) -> String {
 }
 
 fn is_foldable(function: &Function) -> bool {
-    !function.is_declaration() && !matches!(function.kind, FunctionKind::VmFunc | FunctionKind::VmKernel)
+    !function.is_declaration()
+        && !matches!(function.kind, FunctionKind::VmFunc | FunctionKind::VmKernel | FunctionKind::ShaderModule)
 }
 
 fn is_division(kind: OpKind) -> bool {

@@ -27,8 +27,8 @@ fn crossing_types(ty: Type) -> Types {
     }
 }
 
-/// `None` if `function` has no tensors.
-pub fn place_buffers(function: &Function) -> Result<Option<Function>> {
+/// `None` if `function` has no tensors. Each starts at a multiple of `alignment` in its buffer.
+pub fn place_buffers(function: &Function, alignment: u64) -> Result<Option<Function>> {
     let signature = &function.signature;
     let mut has_tensors = signature.inputs.iter().chain(&signature.outputs).any(|ty| ty.is_tensor());
     let mut unplaced = None;
@@ -58,8 +58,12 @@ pub fn place_buffers(function: &Function) -> Result<Option<Function>> {
     if function.is_declaration() {
         return Ok(Some(header));
     }
-    let mut buffers =
-        Buffers { emit: Emit::new(header), from: Translator::new(function), plan: slab::plan(function), slab: None };
+    let mut buffers = Buffers {
+        emit: Emit::new(header),
+        from: Translator::new(function),
+        plan: slab::plan(function, alignment as i64),
+        slab: None,
+    };
     let args = buffers.args();
     buffers.receive_all(function.entry(function.body).args.iter().copied(), &args);
     if !buffers.plan.offsets.is_empty() {

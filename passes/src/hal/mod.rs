@@ -2,5 +2,7 @@
 
 mod buffers;
 mod slab;
+mod transfers;
 
 pub use buffers::place_buffers;
+pub use transfers::add_transfers;

@@ -3,8 +3,6 @@
 use rustc_hash::FxHashMap;
 use weir_dialects::{Function, Key, Op, OpKind, RegionId, Value};
 
-const ALIGNMENT: i64 = 64;
-
 struct Temporary {
     bytes: i64,
     /// The op that makes it and the last that needs it, in the order of the text.
@@ -25,6 +23,7 @@ struct Lifetimes {
     /// For each open block, its number and the temporaries of it that the op being walked uses.
     open: Vec<(usize, Vec<usize>)>,
     position: usize,
+    alignment: i64,
 }
 
 #[derive(Default)]
@@ -33,8 +32,8 @@ pub(super) struct Slab {
     pub offsets: FxHashMap<Value, i64>,
 }
 
-pub(super) fn plan(function: &Function) -> Slab {
-    let mut lifetimes = Lifetimes::default();
+pub(super) fn plan(function: &Function, alignment: i64) -> Slab {
+    let mut lifetimes = Lifetimes { alignment, ..Lifetimes::default() };
     lifetimes.region(function, function.body);
     let mut slab = Slab::default();
     // What is live, by offset: where it starts, where it ends, and its last use.
@@ -89,7 +88,7 @@ impl Lifetimes {
         for (result, _) in op.results.iter().zip(tied).filter(|(_, tie)| **tie < 0) {
             let ty = function.ty(result);
             let Some(count) = ty.count() else { continue };
-            let bytes = (count * ty.element().bytes() as i64 + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+            let bytes = (count * ty.element().bytes() as i64 + self.alignment - 1) / self.alignment * self.alignment;
             let (first, block) = (self.position, self.open[depth].0);
             self.storage.insert(result, self.temporaries.len());
             self.temporaries.push((result, Temporary { bytes, first, last: first, depth, block, escapes: false }));

@@ -166,7 +166,7 @@ impl<'e> Term<'e> {
             match lane.checked_sub(start).filter(|&lane| lane < lanes) {
                 None => piece,
                 Some(_) if lanes == 1 => scalar,
-                Some(lane) if emitter.support.is_vm() => {
+                Some(lane) if emitter.support.is_vm() || emitter.support.is_vulkan() => {
                     let op = Op::new(OpKind::Insert, &[scalar.value(), piece.value()]);
                     emitter.emit(op.with(Key::Position, position(lane)), piece.ty)
                 }

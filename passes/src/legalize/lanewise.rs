@@ -19,6 +19,8 @@ pub enum Operator {
     CmpF(FloatPredicate),
     /// `arith.fptosi`, where the result does not matter unless it is in range.
     UncheckedFPToSI,
+    /// `math.fma`, which may round twice where that is quicker.
+    MultiplyAdd,
 }
 
 impl From<OpKind> for Operator {
@@ -34,6 +36,7 @@ impl Operator {
             Operator::CmpI(_) => OpKind::CmpI,
             Operator::CmpF(_) => OpKind::CmpF,
             Operator::UncheckedFPToSI => OpKind::FPToSI,
+            Operator::MultiplyAdd => OpKind::Fma,
         }
     }
 
@@ -72,6 +75,11 @@ impl Emitter {
             Bitcast => return convert::bitcast(last, to),
             _ if [from, to].iter().any(|&element| element.is_float() && !self.support.has_float(element)) => {
                 return small_float::apply(operator, operands, to);
+            }
+            _ if self.support.is_vulkan()
+                && let Some(result) = super::vulkan::apply(operator, operands, to) =>
+            {
+                return result;
             }
             ExtF | TruncF => return self.native(if from < to { ExtF } else { TruncF }.into(), operands, to),
             SIToFP | UIToFP => return convert::to_float(last, to, operator.is_signed()),

@@ -27,9 +27,12 @@ mod structure;
 mod support;
 mod term;
 mod vector;
+mod vulkan;
 
+use weir_dialects::spirv::table::has_flag;
 use weir_dialects::{
-    BlockId, Diagnostic, Element, FloatControls, Function, Key, Loc, Op, OpKind, Result, Signature, Type, Value,
+    BlockId, Diagnostic, Element, FastMath, FloatControls, Function, Key, Loc, Op, OpKind, Result, Signature, Type,
+    Value,
 };
 
 use emitter::{Emitter, Terms};
@@ -166,6 +169,7 @@ impl<'e> Legalizer<'e> {
                 let operator = match kind {
                     CmpI => Operator::CmpI(op.attrs.keyword(Key::Predicate)),
                     CmpF => Operator::CmpF(op.attrs.keyword(Key::Predicate)),
+                    Fma if has_flag(op, FastMath::Contract) => Operator::MultiplyAdd,
                     _ => kind.into(),
                 };
                 let mut operands = self.get_all(&op.operands);

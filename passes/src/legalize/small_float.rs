@@ -41,7 +41,7 @@ pub fn apply<'e>(operator: Operator, operands: &[Term<'e>], to: Element) -> Term
 /// The same value as an `f32`.
 fn widen(term: Term) -> Term {
     let format = term.format();
-    if term.element() == Element::F16 && !term.emitter.support.is_vm() && term.uniform().is_none() {
+    if term.element() == Element::F16 && term.emitter.support.converts_f16() && term.uniform().is_none() {
         return term.emitter.native(OpKind::ExtF.into(), &[term], Element::F32);
     } else if term.uniform().is_some() || term.element() == Element::F64 {
         return term.cast(OpKind::TruncF, Element::F32);
@@ -55,7 +55,12 @@ fn widen(term: Term) -> Term {
     }
     // Multiplying moves the bias, and normalises a denormal.
     let magnitude = bits & (format.sign_bit() - 1);
-    let finite = (magnitude << shift).bitcast(Element::F32) * 2f64.powi(127 - format.bias);
+    let mut finite = (magnitude << shift).bitcast(Element::F32) * 2f64.powi(127 - format.bias);
+    if term.emitter.support.is_vulkan() {
+        // The device may take that for zero.
+        let counted = magnitude.cast(OpKind::SIToFP, Element::F32) * format.decode(1);
+        finite = finite.unless(magnitude.lt(1 << format.mantissa_bits), counted);
+    }
     let unsigned = match format.specials {
         Specials::Ieee => {
             finite.unless(magnitude.gt(format.largest()), (magnitude << shift | 0xff << 23).bitcast(Element::F32))
@@ -79,7 +84,7 @@ fn double_bits(single: Term) -> Term {
 
 /// The nearest value of a narrower float to an `f32` or `f64`, ties to even.
 fn narrow<'e>(term: Term<'e>, to: Element) -> Term<'e> {
-    if (term.element(), to) == (Element::F32, Element::F16) && !term.emitter.support.is_vm() {
+    if (term.element(), to) == (Element::F32, Element::F16) && term.emitter.support.converts_f16() {
         return term.emitter.native(OpKind::TruncF.into(), &[term], to);
     }
     let (source, target) = (term.format(), to.float_format().expect("a float"));

@@ -1,7 +1,7 @@
 //! What a target can do by itself.
 
 use weir_dialects::{Element, OpKind, Type};
-use weir_format::{CpuLevel, Extension, Extensions};
+use weir_format::{CpuLevel, Extension, Extensions, VulkanFeatures};
 
 /// The types that the user allows to be computed at half their width. They keep it in memory and in signatures.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -23,6 +23,7 @@ pub struct Checks {
 enum Machine {
     Vm,
     X86(CpuLevel),
+    Vulkan(VulkanFeatures),
 }
 
 /// A target's types, vector width and ops.
@@ -75,6 +76,26 @@ impl Support {
             demote: Demote::default(),
             checks: Checks::default(),
         }
+    }
+
+    /// Its only vectors are the quads that it loads and stores.
+    pub fn vulkan(features: VulkanFeatures) -> Support {
+        let [i64, f64] = [Element::I64, Element::F64].map(|element| features.contains(element));
+        Support { machine: Machine::Vulkan(features), i64, f32: true, f64, vector_bits: 128, demote: Demote::default(), checks: Checks::default() }
+    }
+
+    pub(super) fn is_vulkan(&self) -> bool {
+        matches!(self.machine, Machine::Vulkan(_))
+    }
+
+    /// Whether it is a Vulkan device that has this optional type.
+    pub(crate) fn has_feature(&self, element: Element) -> bool {
+        matches!(self.machine, Machine::Vulkan(features) if features.contains(element))
+    }
+
+    /// Whether the bits of an `f16` become an `f32`, and back, in one op.
+    pub(super) fn converts_f16(&self) -> bool {
+        matches!(self.machine, Machine::X86(_)) || self.has_feature(Element::F16) && self.has_feature(Element::I16)
     }
 
     pub fn with_demote(self, demote: Demote) -> Support {
@@ -159,6 +180,8 @@ impl Support {
             // An interpreter spends more on finding an op than on doing it.
             Machine::Vm => [1, 1, 1],
             Machine::X86(_) => [24, 3, 4],
+            // The driver knows best how to divide.
+            Machine::Vulkan(_) => [1, 1, 4],
         };
         match kind {
             DivSI | DivUI | RemSI | RemUI => division,
@@ -197,6 +220,9 @@ impl Support {
             CeilDivSI | CeilDivUI | FloorDivSI | IPowI => Expand,
             MinSI | MinUI | MaxSI | MaxUI | AbsI | MulSIExtended | MulUIExtended if self.is_paired(element) => Expand,
             _ if is_vm => Native,
+            Ctlz | Cttz if self.is_vulkan() => Expand,
+            Ctpop | MulSIExtended | MulUIExtended if self.is_vulkan() => native_if(bits == 32),
+            _ if self.is_vulkan() => Native,
             MinSI | MinUI | MaxSI | MaxUI | AbsI => native_if(is_vector && (bits < 64 || !self.is_avx2())),
             _ if !is_vector => Native,
             MulI if bits == 8 => Widen(Element::I16),

@@ -205,8 +205,16 @@ impl<'e> Term<'e> {
         self.binary(OpKind::CopySign, sign)
     }
 
+    /// `self * factor + addend`, where it matters little whether that is rounded once or twice.
+    pub fn multiply_add(self, factor: Term<'e>, addend: impl Operand<'e>) -> Term<'e> {
+        self.emitter.apply(Operator::MultiplyAdd, &[self, factor, addend.beside(self)], self.element())
+    }
+
     /// `self * factor + addend`, rounded once.
     pub fn fma(self, factor: impl Operand<'e>, addend: impl Operand<'e>) -> Term<'e> {
+        if self.emitter.support.is_vulkan() {
+            return super::vulkan::fused(self, factor.beside(self), addend.beside(self), false);
+        }
         self.emitter.apply(OpKind::Fma.into(), &[self, factor.beside(self), addend.beside(self)], self.element())
     }
 

@@ -97,6 +97,7 @@ impl<'a> Translate<'a> for Bufferize<'a> {
             OpKind::Map => self.map(op, &[]),
             OpKind::Update => self.update(op),
             OpKind::Scan => self.scan(op),
+            OpKind::Sort if self.source().attrs.flag(Key::Vulkan) => self.sort_in_rounds(op),
             OpKind::Sort => self.sort(op),
             OpKind::Reduce | OpKind::Contract => self.reduction(op),
             _ => self.copy(op),

@@ -5,6 +5,7 @@
 
 mod bufferize;
 mod contract;
+mod gpu;
 mod lanes;
 mod nest;
 mod pack;
@@ -53,6 +54,8 @@ wraps_emit!(Schedule);
 pub fn schedule(kernel: &Function, machine: Machine) -> Option<Function> {
     if kernel.kind != FunctionKind::FlowKernel {
         return None;
+    } else if kernel.attrs.flag(Key::Vulkan) {
+        return Some(gpu::schedule_on_grid(kernel));
     }
     let (flat, ranges) = bufferize::bufferize(kernel);
     let mut header = flat.header();

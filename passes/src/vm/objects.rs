@@ -27,6 +27,7 @@ impl Lowering<'_> {
             BufferAlloc => (Opcode::AllocZeroed, Attrs::new()),
             BufferSize => (Opcode::Length, Attrs::new()),
             HalOwn => (Opcode::Own, Attrs::new()),
+            HalToHost => (Opcode::ToHost, Attrs::new()),
             HalCopy | BufferCopy => (Opcode::Copy, Attrs::new()),
             HalConstant => (Opcode::Constant, only(Key::Value)),
             HalDispatch => (Opcode::Dispatch, op.attrs.clone()),

@@ -100,6 +100,10 @@ impl fmt::Display for Image<'_> {
             for variant in &kernel.variants {
                 match variant {
                     Variant::Bytecode(_) => writeln!(f, "  vm: bytecode")?,
+                    Variant::Spirv(code) => {
+                        let (shaders, bytes) = (code.launches.len(), code.code_bytes());
+                        writeln!(f, "  vulkan: {shaders} shaders, {bytes} bytes, features {}", code.features)?;
+                    }
                     Variant::Native(native) => {
                         let (level, bytes, scratch) = (native.level, native.code.len(), native.scratch_bytes);
                         writeln!(f, "  cpu: {level}, {bytes} bytes, {scratch} of scratch, {} spills", native.spills)?;

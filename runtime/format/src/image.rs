@@ -140,6 +140,8 @@ pub enum Variant<'a> {
     Bytecode(u32),
     /// x86-64 machine code.
     Native(NativeCode<'a>),
+    /// Compute shaders for Vulkan.
+    Spirv(crate::SpirvCode),
 }
 
 impl<'a> Wire<'a> for Variant<'a> {
@@ -150,6 +152,10 @@ impl<'a> Wire<'a> for Variant<'a> {
                 out.push(1);
                 code.write(out);
             }
+            Variant::Spirv(code) => {
+                out.push(2);
+                code.write(out);
+            }
         }
     }
 
@@ -157,6 +163,7 @@ impl<'a> Wire<'a> for Variant<'a> {
         match reader.read::<u8>()? {
             0 => reader.read().map(Variant::Bytecode),
             1 => reader.read().map(Variant::Native),
+            2 => reader.read().map(Variant::Spirv),
             device => fail(format!("{device} is not a known device")),
         }
     }

@@ -14,6 +14,7 @@ mod manual;
 mod native;
 mod opcode;
 mod signature;
+mod spirv;
 mod wire;
 
 pub use container::{ALIGNMENT, FORMAT_VERSION, is_module};
@@ -28,4 +29,5 @@ pub use native::{CClass, FrameShape, HostCode, KernelSites, Routine, Site, SiteK
 pub use native::{context, object, report};
 pub use opcode::{Attribute, Kind, List, Opcode, Row, Types};
 pub use signature::{Piece, Shape, Signature, ValueType};
+pub use spirv::{Access, Formula, Launch, SpirvCode, Term, VulkanFeatures};
 pub use wire::FormatError;

@@ -207,6 +207,8 @@ opcodes! {
     0x1C ListResize "list_resize" Core [] [Ref Size] [] "Gives list `a` `b` items. New items are zero, or null.";
     0x1D ListGet "list_get" Core [Any] [Ref Size] [] "Item `b` of list `a`.";
     0x1E ListSet "list_set" Core [] [Ref Size Any] [] "Stores `c` as item `b` of list `a`. Takes a reference.";
+    0x1F ToHost "to_host" Core [] [Ref Size Size Word] []
+        "Readies `c` bytes at offset `b` of `a`, which a GPU may hold, to be read (`d` is 0), updated (1) or overwritten (2).";
 
     0x20 Load "load" All [Same] [Ref Size] [Number] "Reads buffer `a` at byte `b` times the number.";
     0x21 Store "store" All [] [Ref Size Same] [Number] "Writes `c` to buffer `a` at byte `b` times the number.";
@@ -291,6 +293,6 @@ impl Opcode {
     /// Whether a kernel may use this. Kernels see only their bindings and what they allocate.
     pub const fn allowed_in_kernels(self) -> bool {
         use Opcode::*;
-        !matches!(self, Call | Dispatch | GlobalGet | GlobalSet | ListNew | ListResize | ListGet | ListSet)
+        !matches!(self, Call | Dispatch | ToHost | GlobalGet | GlobalSet | ListNew | ListResize | ListGet | ListSet)
     }
 }

@@ -12,11 +12,13 @@ pub(crate) type NativeEntry = unsafe extern "sysv64" fn(*const u64, u64, u64, *m
 pub(crate) type NativeEntry = unsafe extern "C" fn(*const u64, u64, u64, *mut u8);
 
 /// The form of a kernel that runs here.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) enum Executable {
     Native(NativeEntry),
     /// The index of a function.
     Bytecode(usize),
+    #[cfg(feature = "vulkan")]
+    Vulkan(std::sync::Arc<super::vulkan::Kernel>),
 }
 
 pub(crate) struct Kernels {
@@ -33,7 +35,7 @@ pub(crate) struct Kernels {
 fn native<'a>(variant: &'a Variant) -> Option<&'a NativeCode<'a>> {
     match variant {
         Variant::Native(code) => Some(code),
-        Variant::Bytecode(_) => None,
+        Variant::Bytecode(_) | Variant::Spirv(_) => None,
     }
 }
 
@@ -57,7 +59,7 @@ pub(crate) fn lacking_level(what: &str, needed: &str, processor: Option<CpuLevel
 
 impl Kernels {
     /// # Safety
-    /// The machine code must be trusted.
+    /// The machine code and the shaders must be trusted.
     pub unsafe fn load(image: &Image) -> Result<Kernels> {
         let (kernels, processor) = (&image.kernels, CpuLevel::native());
         let variants = kernels.iter().map(|kernel| best_variant(kernel, processor)).collect::<Result<Vec<_>>>()?;
@@ -73,16 +75,26 @@ impl Kernels {
 
         let mut next = pages.as_ref().map_or(std::ptr::null(), |pages| pages.as_ptr());
         let executable = |(kernel, variant): (usize, &Variant)| match variant {
-            Variant::Bytecode(function) => Executable::Bytecode(*function as usize),
+            Variant::Bytecode(function) => Ok(Executable::Bytecode(*function as usize)),
+            #[cfg(feature = "vulkan")]
+            Variant::Spirv(code) => {
+                // SAFETY: the caller trusts the shaders.
+                unsafe { super::vulkan::Kernel::load(&kernels[kernel], code) }.map(|it| Executable::Vulkan(it.into()))
+            }
+            #[cfg(not(feature = "vulkan"))]
+            Variant::Spirv(_) => Err(Error::new(
+                ErrorKind::Unsupported,
+                "the module holds SPIR-V, which needs the runtime's `vulkan` feature",
+            )),
             Variant::Native(code) => {
                 // SAFETY: `map_code` placed trusted code with this signature here, and the pages live as long as `Kernels`.
                 let entry = unsafe { std::mem::transmute::<*const u8, NativeEntry>(next) };
                 extents.push((kernel, next.addr()..next.addr() + code.code.len()));
                 next = next.wrapping_add(padded_size(&code.code));
-                Executable::Native(entry)
+                Ok(Executable::Native(entry))
             }
         };
-        let executables = variants.into_iter().enumerate().map(executable).collect();
+        let executables = variants.into_iter().enumerate().map(executable).collect::<Result<_>>()?;
         let scratch_bytes = codes.iter().map(|code| code.scratch_bytes as usize).max().unwrap_or(0);
         Ok(Kernels { executables, scratch_bytes, sites, extents, _pages: pages })
     }

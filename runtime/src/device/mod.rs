@@ -1,9 +1,12 @@
 //! The devices that run kernels on this machine's cores: `cpu` runs machine code, and `vm` bytecode.
+//! `vulkan` runs shaders on a GPU.
 
 #![allow(unsafe_code)]
 
 mod kernels;
 mod report;
+#[cfg(feature = "vulkan")]
+pub(crate) mod vulkan;
 mod workers;
 
 pub(crate) use kernels::{Executable, Kernels, lacking_level, map_code};
@@ -27,11 +30,21 @@ pub(crate) struct Device {
     workers: Workers,
     scratch: Vec<Block>,
     machines: Vec<Mutex<Machine>>,
+    #[cfg(feature = "vulkan")]
+    pub gpu: vulkan::Session,
 }
 
 impl Device {
     pub fn new(threads: Option<NonZeroUsize>) -> Device {
         Device { threads, ..Device::default() }
+    }
+
+    /// Waits for the kernels that have not ended yet. `kernels` are those of the module.
+    #[cfg_attr(not(feature = "vulkan"), expect(unused_variables))]
+    pub fn finish(&mut self, kernels: &[weir_format::Kernel]) -> Result<()> {
+        #[cfg(feature = "vulkan")]
+        self.gpu.finish(kernels)?;
+        Ok(())
     }
 
     fn parts(&mut self, grains: u64) -> usize {

@@ -39,7 +39,27 @@ pub(super) fn dispatch(translator: &mut Translator, instruction: &Instruction, k
 
     let scratch_bytes = translator.contents.kernels.scratch_bytes;
     let has_sites = !translator.contents.kernels.sites[kernel].is_empty();
-    match translator.contents.kernels.executables[kernel] {
+
+    match translator.contents.kernels.executables[kernel].clone() {
+        #[cfg(feature = "vulkan")]
+        Executable::Vulkan(shaders) => timed(translator, kernel, move |frame, machine| {
+            let scalars: SmallVec<[u64; 8]> = scalars.iter().map(|scalar| scalar.bits(frame)).collect();
+            let bind = |binding: &Binding| {
+                let buffer = machine.reference_mut(binding.slot).clone().ok_or_else(Machine::null_reference)?;
+                Ok(crate::device::vulkan::Binding {
+                    buffer,
+                    offset: frame.scalar(binding.offset),
+                    bytes: frame.scalar(binding.length),
+                })
+            };
+            let bindings = bindings.iter().map(bind).collect::<Result<SmallVec<[_; 8]>>>()?;
+            let Machine { host, environment, .. } = machine;
+            host.device.gpu.dispatch(&shaders, kernel, &scalars, &bindings)?;
+            if host.profiler.is_some() {
+                host.device.finish(&environment.module.0.contents.image.kernels)?;
+            }
+            environment.meter.check_cancelled()
+        }),
         Executable::Native(entry) => timed(translator, kernel, move |frame, machine| {
             let mut arguments = SmallVec::<[u64; 32]>::new();
             arguments.extend(scalars.iter().map(|scalar| scalar.bits(frame)));

@@ -172,6 +172,10 @@ impl Machine {
         self.frame_limit.addr() - self.stack.start().addr()
     }
 
+    pub fn finish_kernels(&mut self) -> Result<()> {
+        self.host.device.finish(&self.environment.module.0.contents.image.kernels)
+    }
+
     /// Drops the references of every call.
     pub fn release_all(&mut self) {
         self.references[..self.base + self.max_references].fill(None);

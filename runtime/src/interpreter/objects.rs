@@ -6,7 +6,7 @@ use super::translate::Translator;
 use crate::error::bail;
 use crate::memory::{Item, Object, Ref};
 use crate::{Error, ErrorKind, Result};
-use weir_format::{Class, Instruction, Opcode, Operand};
+use weir_format::{Access, Class, Instruction, Opcode, Operand};
 
 /// Adds a routine whose value is the reference that the instruction writes.
 fn define(
@@ -65,6 +65,13 @@ pub(super) fn translate(translator: &mut Translator, instruction: &Instruction, 
         Opcode::Copy => translator.routine(move |frame, machine| {
             let (source, target) = (machine.object(first)?, machine.object(reference(c))?);
             source.copy_to(frame.scalar(b), target, frame.scalar(d), frame.scalar(e))
+        }),
+        Opcode::ToHost => translator.routine(move |frame, machine| {
+            let access = Access::ALL[frame.scalar(d).min(2) as usize];
+            machine.object(first)?.to_host(frame.scalar(b), frame.scalar(c), access)?;
+            #[cfg(feature = "vulkan")]
+            machine.host.device.gpu.check(&machine.environment.module.0.contents.image.kernels)?;
+            Ok(())
         }),
         Opcode::Length => {
             let result = instruction.results[0];

@@ -13,6 +13,8 @@ pub(crate) use list::{Item, List};
 pub use mapping::{MappedText, Mapping};
 pub(crate) use object::{Object, Ref, out_of_bounds};
 pub(crate) use pool::Pool;
+#[cfg(feature = "vulkan")]
+pub(crate) use pool::size_class;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -18,6 +18,8 @@ pub(crate) struct Object {
     length: AtomicUsize,
     writable: bool,
     owner: Owner,
+    #[cfg(feature = "vulkan")]
+    pub mirror: OnceLock<Box<crate::device::vulkan::Mirror>>,
 }
 
 // Machine code reads these fields.
@@ -43,6 +45,8 @@ enum Owner {
     Other {
         _owner: Box<dyn Send + Sync>,
     },
+    /// A buffer that starts with these bytes, and whose copy on a device serves for both.
+    Alias(#[cfg_attr(not(feature = "vulkan"), expect(dead_code))] Ref),
     /// The caller, until its call ends; after that, a copy.
     Caller(OnceLock<Ref>),
     List(Mutex<List>),
@@ -50,7 +54,14 @@ enum Owner {
 
 impl Object {
     fn new(start: *const u8, length: usize, writable: bool, owner: Owner) -> Ref {
-        Arc::new(Object { start: AtomicPtr::new(start.cast_mut()), length: AtomicUsize::new(length), writable, owner })
+        Arc::new(Object {
+            start: AtomicPtr::new(start.cast_mut()),
+            length: AtomicUsize::new(length),
+            writable,
+            owner,
+            #[cfg(feature = "vulkan")]
+            mirror: OnceLock::new(),
+        })
     }
 
     /// A writable buffer. Unless `zeroed`, it may hold what the same pool held before.
@@ -98,7 +109,9 @@ impl Object {
     pub fn end_borrow(&self, pool: &Arc<Pool>) -> Result<()> {
         let Owner::Caller(copy) = &self.owner else { return Ok(()) };
         if copy.get().is_none() {
-            let own = self.duplicate(pool).inspect_err(|_| self.length.store(0, Relaxed))?;
+            let own = Object::allocate(pool, self.len(), false)
+                .and_then(|own| self.copy_to(0, &own, 0, self.len()).map(|()| own));
+            let own = own.inspect_err(|_| self.length.store(0, Relaxed))?;
             self.start.store(copy.get_or_init(|| own).start.load(Relaxed), Relaxed);
         }
         Ok(())
@@ -108,6 +121,23 @@ impl Object {
     pub fn view(self: &Ref, offset: u64, bytes: u64, writable: bool) -> Result<Ref> {
         let owner = Owner::Other { _owner: Box::new(self.clone()) };
         Ok(Object::new(self.range(offset, bytes, writable)?, bytes as usize, writable, owner))
+    }
+
+    /// A read-only buffer of the first `bytes` of this one.
+    pub fn alias(self: Ref, bytes: u64) -> Result<Ref> {
+        Ok(Object::new(self.range(0, bytes, false)?, bytes as usize, false, Owner::Alias(self)))
+    }
+
+    /// The buffer that this is an alias of, or else itself.
+    #[cfg(feature = "vulkan")]
+    pub fn whole(&self) -> &Object {
+        if let Owner::Alias(other) = &self.owner { other.whole() } else { self }
+    }
+
+    /// Without a GPU, the host has every byte.
+    #[cfg(not(feature = "vulkan"))]
+    pub fn to_host(&self, _: u64, _: u64, _: weir_format::Access) -> Result<()> {
+        Ok(())
     }
 
     /// A read-only buffer of the whole file.
@@ -175,6 +205,10 @@ impl Object {
     /// A writable copy.
     pub fn duplicate(&self, pool: &Arc<Pool>) -> Result<Ref> {
         let copy = Object::allocate(pool, self.len(), false)?;
+        #[cfg(feature = "vulkan")]
+        if self.copy_mirrored(&copy)? {
+            return Ok(copy);
+        }
         self.copy_to(0, &copy, 0, self.len()).map(|()| copy)
     }
 

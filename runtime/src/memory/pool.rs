@@ -21,7 +21,7 @@ struct State {
 }
 
 /// The index and the capacity of the class that holds `bytes`. There are four classes to each doubling.
-fn size_class(bytes: u64) -> (usize, u64) {
+pub(crate) fn size_class(bytes: u64) -> (usize, u64) {
     let shift = (bytes - 1).ilog2() - 2;
     let quarters = ((bytes - 1) >> shift) + 1;
     (shift as usize * 4 + quarters as usize - 5, quarters.saturating_mul(1 << shift))

@@ -16,6 +16,8 @@ fn value_type(ty: Type) -> ValueType {
         Type::Tensor(element, _) => ValueType { shape: Shape::Tensor, element, dims },
         Type::MemRef(element, _) => ValueType { shape: Shape::MemRef, element, dims },
         Type::Buffer => ValueType { shape: Shape::MemRef, element: Element::I8, dims: vec![None] },
-        Type::List(_) | Type::Tuple(_) | Type::Token => ValueType { shape: Shape::Opaque, element: Element::I8, dims },
+        Type::List(_) | Type::Tuple(_) | Type::Token | Type::Spirv(_) => {
+            ValueType { shape: Shape::Opaque, element: Element::I8, dims }
+        }
     }
 }

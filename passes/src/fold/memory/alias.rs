@@ -2,8 +2,11 @@
 
 use weir_dialects::{Effect, Function, Key, Op, OpKind, Rule, Symbol, Type, Value};
 
+use super::pointers;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Base<'a> {
+    /// Or a pointer, which takes no indices.
     MemRef(Value),
     /// A `util.global`.
     Global(&'a Symbol),
@@ -20,8 +23,12 @@ pub struct Place<'a> {
 impl<'a> Place<'a> {
     pub fn of(function: &Function, op: &'a Op) -> Option<Place<'a>> {
         let (value, place) = match op.kind {
-            OpKind::Load | OpKind::VectorLoad | OpKind::GlobalLoad => (op.result(), &op.operands[..]),
-            OpKind::Store | OpKind::VectorStore | OpKind::GlobalStore => (op.operands[0], &op.operands[1..]),
+            OpKind::Load | OpKind::VectorLoad | OpKind::GlobalLoad | OpKind::SpirvLoad => {
+                (op.result(), &op.operands[..])
+            }
+            OpKind::Store | OpKind::VectorStore | OpKind::GlobalStore | OpKind::SpirvStore => {
+                (op.operands[0], &op.operands[1..])
+            }
             _ => return None,
         };
         let (base, indices) = match place.split_first() {
@@ -45,13 +52,14 @@ impl<'a> Place<'a> {
 }
 
 fn allocation(function: &Function, memref: Value) -> Option<&Op> {
-    function.producer(memref).filter(|op| matches!(op.kind, OpKind::Alloc | OpKind::Alloca))
+    function.producer(memref).filter(|op| matches!(op.kind, OpKind::Alloc | OpKind::Alloca | OpKind::SpirvVariable))
 }
 
 /// The allocation that `op` writes or frees, if that is all that it does.
 pub fn written_local(function: &Function, op: &Op) -> Option<Value> {
     let memref = match op.kind {
         OpKind::Store | OpKind::VectorStore => op.operands[1],
+        OpKind::SpirvStore => pointers::root(function, op.operands[1]),
         OpKind::Dealloc => op.operands[0],
         _ => return None,
     };
@@ -70,16 +78,27 @@ impl<'a> Aliases<'a> {
         function.walk(function.body, &mut |op| {
             let only_accesses = matches!(op.kind.effect(), Effect::Reads | Effect::Writes)
                 && matches!(op.kind.info().rule, Rule::Letters(letters) if letters.contains('m'));
-            if !only_accesses && op.kind != OpKind::MemRefDim {
-                op.uses().for_each(|value| escapes[value.index()] = true);
-            }
+            let escaping = match op.kind {
+                OpKind::MemRefDim | OpKind::SpirvLoad | OpKind::SpirvAccessChain => 0,
+                OpKind::SpirvStore => 1,
+                _ => {
+                    if only_accesses {
+                        0
+                    } else {
+                        usize::MAX
+                    }
+                }
+            };
+            op.uses().take(escaping).for_each(|value| escapes[pointers::root(function, value).index()] = true);
         });
         Aliases { function, escapes }
     }
 
     /// Whether this is memory of the function's own that has no other name.
     pub fn is_private(&self, base: Base) -> bool {
-        matches!(base, Base::MemRef(memref) if allocation(self.function, memref).is_some() && !self.escapes[memref.index()])
+        let Base::MemRef(memref) = base else { return false };
+        let root = pointers::root(self.function, memref);
+        allocation(self.function, root).is_some() && !self.escapes[root.index()]
     }
 
     fn may_share(&self, a: Base, b: Base) -> bool {
@@ -91,6 +110,7 @@ impl<'a> Aliases<'a> {
         let is_whole = |memref| allocation(function, memref).is_some() || global(memref).is_some();
         match (global(first), global(second)) {
             _ if first == second => true,
+            _ if !function.ty(first).is_memref() => pointers::may_overlap(function, first, second),
             (Some(first), Some(second)) => first == second,
             _ => !(self.is_private(a) || self.is_private(b) || (is_whole(first) && is_whole(second))),
         }
@@ -115,7 +135,9 @@ impl<'a> Aliases<'a> {
 
     /// Whether an op that reads or writes memory may touch `place`.
     pub fn may_touch(&self, op: &Op, place: &Place) -> bool {
-        if let Some(own) = Place::of(self.function, op) {
+        if matches!(place.base, Base::MemRef(pointer) if pointers::is_read_only(self.function, pointer)) {
+            return false;
+        } else if let Some(own) = Place::of(self.function, op) {
             return self.may_overlap(&own, place);
         }
         let mut memrefs = op.operands.iter().filter(|&&operand| self.function.ty(operand).is_memref()).peekable();

@@ -67,7 +67,8 @@ impl<'a> Folder<'a> {
     /// What `place` holds as `op` starts, if every path says the same. Then an access to it cannot trap.
     fn contents(&mut self, op: &Op, place: &Place<'a>, is_in_bounds: bool) -> Option<Value> {
         // A demoted value changes on its way into memory.
-        let is_exact = is_number(place.ty) && self.settings.support.working_type(place.ty) == place.ty;
+        let is_value = is_number(place.ty) || matches!(place.ty, weir_dialects::Type::Spirv(_));
+        let is_exact = is_value && self.settings.support.working_type(place.ty) == place.ty;
         let Forwarding { state, loaded } = self.forwarding.as_ref().filter(|_| is_exact)?;
         let earlier = |at: StateId| loaded.get(&(*place, at)).copied().filter(|&value| self.dominates(value));
         // `None` stands for the zeros of fresh memory.

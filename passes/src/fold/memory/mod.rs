@@ -3,6 +3,7 @@
 mod alias;
 mod forward;
 mod overwritten;
+mod pointers;
 mod promote;
 mod state;
 
@@ -18,4 +19,5 @@ pub use state::annotate_memory_state;
 pub fn is_access(kind: OpKind) -> bool {
     use OpKind::*;
     matches!(kind, Load | Store | VectorLoad | VectorStore | GlobalLoad | GlobalStore | Alloc | Alloca | Dealloc)
+        || matches!(kind, SpirvLoad | SpirvStore | SpirvVariable)
 }

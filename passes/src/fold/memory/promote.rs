@@ -37,7 +37,7 @@ fn slots(function: &Function) -> Vec<Slot> {
     let (mut candidates, mut order) = (FxHashMap::<Value, Vec<Slot>>::default(), Vec::new());
     let mut refused = vec![false; function.value_count()];
     function.walk(function.body, &mut |op| {
-        if matches!(op.kind, OpKind::Alloc | OpKind::Alloca) && op.operands.is_empty() {
+        if matches!(op.kind, OpKind::Alloc | OpKind::Alloca | OpKind::SpirvVariable) && op.operands.is_empty() {
             order.push(op.result());
         } else if let Some(slot) = Slot::of(function, op) {
             let known = candidates.entry(slot.memref).or_default();
@@ -67,7 +67,11 @@ fn slots(function: &Function) -> Vec<Slot> {
 pub fn promote(function: &Function) -> Option<Function> {
     let slots = Some(slots(function)).filter(|slots| !slots.is_empty())?;
     let mut rewriter = Rewriter::new(function);
-    let zeros: Vec<Value> = slots.iter().map(|slot| rewriter.out.constant(slot.ty, 0)).collect();
+    let zero = |slot: &Slot| match slot.ty {
+        Type::Spirv(_) => rewriter.out.typed(OpKind::SpirvUndefined, &[], slot.ty),
+        _ => rewriter.out.constant(slot.ty, 0),
+    };
+    let zeros: Vec<Value> = slots.iter().map(zero).collect();
     let mut promoter =
         Promoter { rewriter, slots, current: zeros.clone(), zeros, blocks: vec![None; function.block_count()] };
     promoter.body().ok().map(|()| promoter.rewriter.finish())
@@ -164,9 +168,11 @@ impl<'a> Rewrite<'a> for Promoter<'a> {
 
     fn op(&mut self, op: &'a Op) -> Result {
         match (op.kind, self.slot(op)) {
-            (OpKind::Load | OpKind::VectorLoad, Some(slot)) => self.rewriter.set(op.result(), self.current[slot]),
+            (OpKind::Load | OpKind::VectorLoad | OpKind::SpirvLoad, Some(slot)) => {
+                self.rewriter.set(op.result(), self.current[slot])
+            }
             (_, Some(slot)) => self.current[slot] = self.rewriter.get(op.operands[0]),
-            (OpKind::Alloc | OpKind::Alloca, _) if !self.slots_of(op.result()).is_empty() => {
+            (OpKind::Alloc | OpKind::Alloca | OpKind::SpirvVariable, _) if !self.slots_of(op.result()).is_empty() => {
                 self.slots_of(op.result()).into_iter().for_each(|slot| self.current[slot] = self.zeros[slot]);
             }
             (OpKind::Dealloc, _) if !self.slots_of(op.operands[0]).is_empty() => {}

@@ -86,7 +86,7 @@ impl<'e> Term<'e> {
 
     fn polynomial(self, table: &Table) -> Term<'e> {
         let (&highest, rest) = table.at(self).split_last().expect("a polynomial has terms");
-        rest.iter().rfold(self.constant(highest), |sum, &coefficient| sum.fma(self, coefficient))
+        rest.iter().rfold(self.constant(highest), |sum, &coefficient| sum.multiply_add(self, coefficient))
     }
 
     /// `x + x^3 P(x^2)`.

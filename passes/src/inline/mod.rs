@@ -1,5 +1,7 @@
 //! Replaces calls with their callees' bodies.
 
+mod shader;
+
 use std::sync::Arc;
 
 use weir_dialects::{
@@ -16,6 +18,9 @@ const LARGEST_CALLER: usize = 1 << 18;
 pub type Callees<'a> = &'a dyn Fn(&Symbol) -> Option<Arc<Function>>;
 
 pub fn is_inlinable(function: &Function) -> bool {
+    if function.kind == FunctionKind::Shader {
+        return shader::is_inlinable(function);
+    }
     let (mut has_tensors, mut is_simple) = (false, function.op_count() <= SMALL);
     function.walk(function.body, &mut |op| {
         has_tensors |= op.kind.is_stablehlo() || op.results.iter().any(|value| function.ty(value).is_tensor());
@@ -40,6 +45,9 @@ fn callee(op: &Op) -> Option<&Symbol> {
 
 /// `None` if `function` has no call to inline.
 pub fn inline(function: &Function, callees: Callees) -> Result<Option<Function>> {
+    if function.kind.is_shader() {
+        return Ok(shader::inline(function, callees));
+    }
     let mut has_work = false;
     function.walk(function.body, &mut |op| has_work |= callee(op).is_some_and(|name| callees(name).is_some()));
     if !has_work || FloatControls::of(function) != FloatControls::default() {

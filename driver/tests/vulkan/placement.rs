@@ -1,0 +1,93 @@
+//! Which device each dispatch runs on, and what moves between them.
+
+use crate::Folder;
+
+/// Two products around some work in `f64`, in the middle of which is a light step in `f32`.
+const MIXED: &str = "
+func.func @main(%x: tensor<128x128xf32>) -> tensor<128x128xf32> {
+  %a = stablehlo.dot_general %x, %x, contracting_dims = [1] x [0] : (tensor<128x128xf32>, tensor<128x128xf32>) -> tensor<128x128xf32>
+  %b = stablehlo.optimization_barrier %a : tensor<128x128xf32>
+  %wide = stablehlo.convert %b : (tensor<128x128xf32>) -> tensor<128x128xf64>
+  %root = stablehlo.sqrt %wide : tensor<128x128xf64>
+  %narrow = stablehlo.convert %root : (tensor<128x128xf64>) -> tensor<128x128xf32>
+  %c = stablehlo.optimization_barrier %narrow : tensor<128x128xf32>
+  %light = stablehlo.floor %c : tensor<128x128xf32>
+  %d = stablehlo.optimization_barrier %light : tensor<128x128xf32>
+  %again = stablehlo.convert %d : (tensor<128x128xf32>) -> tensor<128x128xf64>
+  %square = stablehlo.multiply %again, %again : tensor<128x128xf64>
+  %back = stablehlo.convert %square : (tensor<128x128xf64>) -> tensor<128x128xf32>
+  %e = stablehlo.optimization_barrier %back : tensor<128x128xf32>
+  %f = stablehlo.dot_general %e, %x, contracting_dims = [1] x [0] : (tensor<128x128xf32>, tensor<128x128xf32>) -> tensor<128x128xf32>
+  return %f : tensor<128x128xf32>
+}";
+
+const FACTORISATION: &str = "
+func.func @main(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %a = stablehlo.cholesky %x, lower = true : tensor<2x2xf32>
+  return %a : tensor<2x2xf32>
+}";
+
+#[test]
+#[ignore = "needs Vulkan"]
+fn light_work_between_two_cpu_dispatches_follows_them() {
+    let (folder, flags) = (Folder::new(), "--device=cpu,vulkan --vulkan-features=none");
+    let flow = folder.write("mixed.mlir", MIXED).run(&format!("weir compile mixed.mlir {flags} --compile-to=flow"));
+    let on_gpu: Vec<_> =
+        flow.lines().filter(|line| line.contains("flow.dispatch")).map(|line| line.contains("_gpu")).collect();
+    assert_eq!(on_gpu, [true, false, false, false, true]);
+    let run = |flags: &str| folder.run(&format!("weir run mixed.mlir --input=128x128xf32=3 {flags}"));
+    assert_eq!(run(flags), run(""));
+    assert_eq!(run("--device=vm,vulkan --vulkan-features=none -O0"), run(""));
+}
+
+#[test]
+fn on_vulkan_alone_the_op_and_the_way_out_are_named() {
+    let (folder, flags) = (Folder::new(), "--device=vulkan --vulkan-features=i64");
+    let message = folder.write("mixed.mlir", MIXED).refusal(&format!("weir compile mixed.mlir {flags}"));
+    for wanted in ["mixed.mlir:5:", "stablehlo.convert", "needs f64", "--device=cpu,vulkan", "--demote=f64"] {
+        assert!(message.contains(wanted), "{message}");
+    }
+    folder.run(&format!("weir compile mixed.mlir {flags} --demote=f64"));
+    let message = folder.write("call.mlir", FACTORISATION).refusal(&format!("weir compile call.mlir {flags}"));
+    assert!(message.contains("stablehlo.cholesky") && message.contains("--device=cpu,vulkan"), "{message}");
+}
+
+#[test]
+#[ignore = "needs Vulkan"]
+fn a_library_call_runs_on_the_cpu() {
+    let folder = Folder::new();
+    let printed =
+        folder.write("call.mlir", FACTORISATION).run("weir run call.mlir --device=cpu,vulkan --input=2x2xf32=4,2,2,10");
+    assert_eq!(printed, "result[0]: 2x2xf32=[2 0][1 3]\n");
+}
+
+#[test]
+#[ignore = "needs Vulkan"]
+#[allow(unsafe_code)]
+fn values_and_globals_keep_their_meaning_from_call_to_call_on_many_threads() {
+    use weir_runtime::{Context, Module, Value};
+    let text = "
+    util.global private mutable @total = dense<0> : tensor<4xi32>
+    func.func @main(%x: tensor<4xi32>) -> tensor<4xi32> {
+      %weights = stablehlo.constant dense<[1, 2, 3, 4]> : tensor<4xi32>
+      %old = util.global.load @total : tensor<4xi32>
+      %term = stablehlo.multiply %x, %weights : tensor<4xi32>
+      %new = stablehlo.add %old, %term : tensor<4xi32>
+      util.global.store %new, @total : tensor<4xi32>
+      return %new : tensor<4xi32>
+    }";
+    let options = weir::Options { device: weir::Device::Vulkan, ..weir::Options::default() };
+    let bytes = weir::Compiler::new("total.mlir", text, &options).compile().unwrap();
+    // SAFETY: the compiler under test has just made these bytes.
+    let module = unsafe { Module::load_trusted(&bytes) }.unwrap();
+    let calls = || {
+        let (mut context, mut borrowed) = (Context::new(&module).unwrap(), [1; 4]);
+        let first = context.call("main", [Value::from_slice(&[4], &borrowed).unwrap()]).unwrap();
+        borrowed[0] = 10;
+        context.call("main", [Value::from_slice(&[4], &borrowed).unwrap()]).unwrap();
+        let third = context.call("main", &first).unwrap();
+        assert_eq!(first[0].as_slice::<i32>().unwrap(), [1, 2, 3, 4]);
+        assert_eq!(context.call("main", third).unwrap()[0].as_slice::<i32>().unwrap(), [24, 24, 60, 120]);
+    };
+    std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(calls)));
+}

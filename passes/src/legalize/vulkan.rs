@@ -1,0 +1,68 @@
+//! The ops that Vulkan leaves undefined or loose where core does not, in ones that it defines.
+
+use weir_dialects::{Element, FloatPredicate, OpKind};
+
+use super::expand;
+use super::lanewise::Operator;
+use super::term::Term;
+
+/// `None` if the op is as on any other target. Its floats are ones that the target has.
+pub fn apply<'e>(operator: Operator, operands: &[Term<'e>], to: Element) -> Option<Term<'e>> {
+    use OpKind::*;
+    let (a, b, kind) = (operands[0], operands[operands.len() - 1], operator.kind());
+    let (emitter, is_plain_word) = (a.emitter, a.width() >= 32 && !a.emitter.support.is_paired(a.element()));
+    Some(match kind {
+        Fma if operator != Operator::MultiplyAdd => fused(a, operands[1], b, true),
+        NegF => (a.bits() ^ a.sign_bit()).bitcast(to),
+        AbsF => (a.bits() & !a.sign_bit()).bitcast(to),
+        CopySign => ((a.bits() & !a.sign_bit()) | (b.bits() & a.sign_bit())).bitcast(to),
+        MinimumF | MaximumF => {
+            // Of equal values, the bits of both decide the sign of a zero.
+            let (wins, tied) =
+                if kind == MinimumF { (a.lt(b), a.bits() | b.bits()) } else { (a.gt(b), a.bits() & b.bits()) };
+            (wins | a.is_nan()).select(a, b).unless(a.eq(b), tied.bitcast(to))
+        }
+        UIToFP if a.width() == 32 => emitter.native(operator, operands, to),
+        CmpI if a.element() == Element::I1 => expand::widen(operator, operands, Element::I32, to),
+        ShLI | ShRUI | ShRSI if is_plain_word => {
+            let count = b.uniform().map_or_else(|| b & (a.width() - 1), |count| b.like(count % a.width()));
+            emitter.native(operator, &[a, count], to)
+        }
+        RemSI if is_plain_word => a - a.binary(DivSI, b) * b,
+        _ => return None,
+    })
+}
+
+/// Two floats whose sum is `x`, and whose products with two such others are exact.
+fn split(x: Term) -> [Term; 2] {
+    let dropped = u64::from(x.format().mantissa_bits / 2 + 1);
+    // With an odd number of digits, the sign of the low part must stand for one.
+    let half = if x.element() == Element::F64 { 1 << (dropped - 1) } else { 0 };
+    let high = ((x.bits() + half) & (u64::MAX << dropped)).bitcast(x.element());
+    [high, x - high]
+}
+
+/// The rounded sum, and what rounding has lost.
+fn two_sum<'e>(a: Term<'e>, b: Term<'e>) -> [Term<'e>; 2] {
+    let sum = a + b;
+    let from_b = sum - a;
+    [sum, (a - (sum - from_b)) + (b - from_b)]
+}
+
+/// `a * b + c` from ops that round each on their own, since a device may do the same with its `Fma`. It is exact
+/// wherever the result is, and else may round twice unless it is to `round_once`. Parts of the product that overflow
+/// or underflow are lost.
+pub fn fused<'e>(a: Term<'e>, b: Term<'e>, c: Term<'e>, round_once: bool) -> Term<'e> {
+    let ([a_high, a_low], [b_high, b_low], product) = (split(a), split(b), a * b);
+    let lost = (((a_high * b_high - product) + a_high * b_low) + a_low * b_high) + a_low * b_low;
+    let [sum, also_lost] = two_sum(product, c);
+    let rest = if round_once {
+        // Rounded to odd, the rest cannot land on a tie that it is not on (Boldo and Melquiond).
+        let [rest, last] = two_sum(also_lost, lost);
+        let toward_zero = rest.bits() - (rest.bits() ^ last.bits()).lt(0).resize(rest.bits().element());
+        rest.unless(last.ne(0.0), (toward_zero | 1).bitcast(rest.element()))
+    } else {
+        also_lost + lost
+    };
+    sum.unless(rest.cmpf(FloatPredicate::One, 0.0) & rest.abs().lt(f64::INFINITY), sum + rest)
+}
