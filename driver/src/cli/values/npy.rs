@@ -42,6 +42,14 @@ pub fn parse(mut bytes: Vec<u8>, ty: &ValueType) -> Result<Value<'static>, Strin
     if let Some(start) = bytes.windows(14).take(16).position(|window| window == b"'descr': '<f1'") {
         bytes[start + 11] = b'V';
     }
+    // The header's parser takes twice as long for each bracket that is open, and a tensor's header has two.
+    let line = bytes.get(10..).unwrap_or_default().iter().take(header_bytes(&bytes));
+    if bytes.starts_with(b"\x93NUMPY") && line.filter(|byte| b"{[(".contains(byte)).count() > 4 {
+        return Err("its header describes records, or is damaged".into());
+    }
+    if bytes.starts_with(b"\x93NUMPY") && header_bytes(&bytes) > bytes.len() {
+        return Err("the file is damaged: it ends within its header".into());
+    }
     let mut rest = &bytes[..];
     let header = NpyHeader::from_reader(&mut rest);
     let header =
@@ -65,6 +73,15 @@ pub fn parse(mut bytes: Vec<u8>, ty: &ValueType) -> Result<Value<'static>, Strin
     match header.order() {
         Order::C => owned(element, &shape, data),
         Order::Fortran => owned(element, &shape, &row_major(data, element.bytes(), &shape, header.strides())),
+    }
+}
+
+/// From the tenth byte to the end of the header, whose length takes two bytes in version 1 and four after that.
+fn header_bytes(file: &[u8]) -> usize {
+    match *file.get(6..12).unwrap_or_default() {
+        [1, _, a, b, ..] => u16::from_le_bytes([a, b]).into(),
+        [_, _, a, b, c, d] => u32::from_le_bytes([a, b, c, d]) as usize + 2,
+        _ => 0,
     }
 }
 
@@ -98,6 +115,12 @@ mod tests {
             let file = [header(&value).unwrap(), bytes.clone()].concat();
             assert_eq!(parse(file, &ValueType::scalar(element)).unwrap(), value);
         }
+    }
+
+    #[test]
+    fn a_deeply_nested_header_is_refused_at_once() {
+        let file = [&b"\x93NUMPY\x01\x00\x40\x00"[..], &[b'{'; 0x40]].concat();
+        assert!(parse(file, &ValueType::scalar(Element::I8)).unwrap_err().contains("damaged"));
     }
 
     #[test]
