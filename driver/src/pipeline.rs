@@ -173,7 +173,9 @@ pub static PASSES: &[Pass] = &[
         name: "fuse",
         level: Level::Flow,
         summary: "Substitutes maps into their readers",
-        run: |function, context| Ok(flow::fuse(function, context.optimize())),
+        run: |function, context| {
+            Ok(flow::fuse(function, context.optimize(), context.uses_vulkan().then(|| context.gpu())))
+        },
     },
     Pass {
         name: "turn-layouts",

@@ -42,6 +42,6 @@ macro_rules! gpu_ops {
             [need(Key::Merge, AttrKind::Int), need(Key::Continue, AttrKind::Int), ints(Key::Control)],
             "Starts the header of a loop, and gives the labels of its merge block and its continue target.";
         SpirvLabel "spirv.label": Letters("->"), Traps, PLAIN, [need(Key::Index, AttrKind::Int)],
-            "The place that a `merge` or a `continue` of this number means.";
+            "The place that a `merge` or a `continue` of this number means, or the start of a case.";
     } };
 }

@@ -8,11 +8,11 @@ use weir_targets::bytecode;
 use weir_targets::link::{self, KernelCode};
 
 use super::{Db, Item, Source, Step, item_named, verified};
+use crate::Device;
 use crate::native;
 use crate::pipeline::{Context, Level, run_level};
 use crate::places::Fault;
 use crate::shaders::spirv_code;
-use crate::Device;
 
 /// Interned by its content, so equal layers compile once, and an edit elsewhere in their function compiles none.
 #[salsa::interned]

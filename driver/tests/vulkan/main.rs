@@ -5,6 +5,7 @@ mod faults;
 mod folding;
 mod kernels;
 mod placement;
+mod random;
 mod shaders;
 
 use std::path::{Path, PathBuf};

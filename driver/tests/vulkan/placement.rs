@@ -2,23 +2,26 @@
 
 use crate::Folder;
 
-/// Two products around some work in `f64`, in the middle of which is a light step in `f32`.
+/// Two products around some work in `f64`.
 const MIXED: &str = "
-func.func @main(%x: tensor<128x128xf32>) -> tensor<128x128xf32> {
-  %a = stablehlo.dot_general %x, %x, contracting_dims = [1] x [0] : (tensor<128x128xf32>, tensor<128x128xf32>) -> tensor<128x128xf32>
-  %b = stablehlo.optimization_barrier %a : tensor<128x128xf32>
-  %wide = stablehlo.convert %b : (tensor<128x128xf32>) -> tensor<128x128xf64>
-  %root = stablehlo.sqrt %wide : tensor<128x128xf64>
-  %narrow = stablehlo.convert %root : (tensor<128x128xf64>) -> tensor<128x128xf32>
-  %c = stablehlo.optimization_barrier %narrow : tensor<128x128xf32>
-  %light = stablehlo.floor %c : tensor<128x128xf32>
-  %d = stablehlo.optimization_barrier %light : tensor<128x128xf32>
-  %again = stablehlo.convert %d : (tensor<128x128xf32>) -> tensor<128x128xf64>
-  %square = stablehlo.multiply %again, %again : tensor<128x128xf64>
-  %back = stablehlo.convert %square : (tensor<128x128xf64>) -> tensor<128x128xf32>
-  %e = stablehlo.optimization_barrier %back : tensor<128x128xf32>
-  %f = stablehlo.dot_general %e, %x, contracting_dims = [1] x [0] : (tensor<128x128xf32>, tensor<128x128xf32>) -> tensor<128x128xf32>
-  return %f : tensor<128x128xf32>
+func.func @main(%x: tensor<64x64xf32>) -> tensor<64x64xf32> {
+  %a = stablehlo.dot %x, %x : (tensor<64x64xf32>, tensor<64x64xf32>) -> tensor<64x64xf32>
+  %wide = stablehlo.convert %a : (tensor<64x64xf32>) -> tensor<64x64xf64>
+  %root = stablehlo.sqrt %wide : tensor<64x64xf64>
+  %narrow = stablehlo.convert %root : (tensor<64x64xf64>) -> tensor<64x64xf32>
+  %b = stablehlo.dot %narrow, %x : (tensor<64x64xf32>, tensor<64x64xf32>) -> tensor<64x64xf32>
+  return %b : tensor<64x64xf32>
+}";
+
+/// A product and a light step, each between two calls to a library.
+const BETWEEN: &str = "
+func.func @main(%x: tensor<512x512xf32>) -> tensor<512x512xf32> {
+  %a = stablehlo.cholesky %x, lower = true : tensor<512x512xf32>
+  %heavy = stablehlo.dot %a, %x : (tensor<512x512xf32>, tensor<512x512xf32>) -> tensor<512x512xf32>
+  %b = stablehlo.cholesky %heavy, lower = true : tensor<512x512xf32>
+  %light = stablehlo.add %b, %x : tensor<512x512xf32>
+  %c = stablehlo.cholesky %light, lower = true : tensor<512x512xf32>
+  return %c : tensor<512x512xf32>
 }";
 
 const FACTORISATION: &str = "
@@ -27,24 +30,35 @@ func.func @main(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
   return %a : tensor<2x2xf32>
 }";
 
+const MIX: &str = "--device=cpu,vulkan --vulkan-features=none";
+
+#[test]
+fn products_run_on_the_gpu_and_light_work_follows_its_neighbours() {
+    let on_gpu = |text: &str| {
+        let flow = Folder::new().write("in.mlir", text).run(&format!("weir compile in.mlir {MIX} --compile-to=flow"));
+        flow.lines().filter(|line| line.contains("flow.dispatch")).map(|line| line.contains("_gpu")).collect::<Vec<_>>()
+    };
+    assert_eq!(on_gpu(MIXED), [true, false, true]);
+    assert_eq!(on_gpu(BETWEEN), [true, false]);
+}
+
 #[test]
 #[ignore = "needs Vulkan"]
-fn light_work_between_two_cpu_dispatches_follows_them() {
-    let (folder, flags) = (Folder::new(), "--device=cpu,vulkan --vulkan-features=none");
-    let flow = folder.write("mixed.mlir", MIXED).run(&format!("weir compile mixed.mlir {flags} --compile-to=flow"));
-    let on_gpu: Vec<_> =
-        flow.lines().filter(|line| line.contains("flow.dispatch")).map(|line| line.contains("_gpu")).collect();
-    assert_eq!(on_gpu, [true, false, false, false, true]);
-    let run = |flags: &str| folder.run(&format!("weir run mixed.mlir --input=128x128xf32=3 {flags}"));
-    assert_eq!(run(flags), run(""));
-    assert_eq!(run("--device=vm,vulkan --vulkan-features=none -O0"), run(""));
+fn mixed_devices_give_the_result_of_one() {
+    let folder = Folder::new();
+    let run = |flags: &str| {
+        folder.write("mixed.mlir", MIXED).run(&format!("weir run mixed.mlir --input=64x64xf32=3 {flags}"))
+    };
+    for flags in [MIX, &format!("{MIX} --host=native"), "--device=vm,vulkan --vulkan-features=none -O0"] {
+        assert_eq!(run(flags), run(""), "{flags}");
+    }
 }
 
 #[test]
 fn on_vulkan_alone_the_op_and_the_way_out_are_named() {
     let (folder, flags) = (Folder::new(), "--device=vulkan --vulkan-features=i64");
     let message = folder.write("mixed.mlir", MIXED).refusal(&format!("weir compile mixed.mlir {flags}"));
-    for wanted in ["mixed.mlir:5:", "stablehlo.convert", "needs f64", "--device=cpu,vulkan", "--demote=f64"] {
+    for wanted in ["mixed.mlir:4:", "stablehlo.convert", "needs f64", "--device=cpu,vulkan", "--demote=f64"] {
         assert!(message.contains(wanted), "{message}");
     }
     folder.run(&format!("weir compile mixed.mlir {flags} --demote=f64"));

@@ -21,8 +21,19 @@ fn build(folder: &Folder) -> Vec<String> {
     names
 }
 
+/// Writes the files that [`result_of`] needs.
+pub fn prepare_to_run(folder: &Folder) {
+    let mut random = fastrand::Rng::with_seed(8);
+    folder.write("words.bin", std::iter::repeat_with(|| random.u8(..)).take(1024).collect::<Vec<_>>());
+    let negate = "func.func @main(%x: tensor<256xi32>) -> tensor<256xi32> {
+        %y = stablehlo.negate %x : tensor<256xi32>
+        return %y : tensor<256xi32>
+    }";
+    folder.write("negate.mlir", negate).run("weir compile negate.mlir --device=vulkan");
+}
+
 /// What a compute shader makes of 256 words. It takes the place of a kernel that has the same two bindings.
-fn result_of(folder: &Folder, shader: &str) -> Vec<u8> {
+pub fn result_of(folder: &Folder, shader: &str) -> Vec<u8> {
     let module = folder.read("negate.wvm");
     let mut image = Image::read(&module).unwrap();
     let Variant::Spirv(code) = &mut image.kernels[0].variants[0] else { panic!("no shader") };
@@ -37,13 +48,8 @@ fn result_of(folder: &Folder, shader: &str) -> Vec<u8> {
 #[test]
 #[ignore = "needs Vulkan"]
 fn folded_shaders_are_valid_small_and_give_the_same_buffers() {
-    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(8));
-    folder.write("words.bin", std::iter::repeat_with(|| random.u8(..)).take(1024).collect::<Vec<_>>());
-    let negate = "func.func @main(%x: tensor<256xi32>) -> tensor<256xi32> {
-        %y = stablehlo.negate %x : tensor<256xi32>
-        return %y : tensor<256xi32>
-    }";
-    folder.write("negate.mlir", negate).run("weir compile negate.mlir --device=vulkan");
+    let folder = Folder::new();
+    prepare_to_run(&folder);
     let (mut ours, mut theirs, mut results) = (0, 0, std::collections::HashSet::new());
     for name in build(&folder) {
         folder.run(&format!("weir opt {name}.spv --emit=spirv -o plain.spv"));

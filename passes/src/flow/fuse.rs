@@ -5,6 +5,7 @@ use weir_dialects::{Definition, Effect, Function, Op, OpKind, Value, Values};
 
 use super::plan::{Plan, plan};
 use crate::emit::{Border, Control, Emit, Translate, Translator, wraps_emit};
+use crate::legalize::Support;
 
 struct Fuse<'a> {
     emit: Emit,
@@ -18,12 +19,13 @@ wraps_emit!(Fuse);
 const FURTHEST_BACK: usize = 12;
 
 /// `None` if `function` has no tensor work. Unless it is to `optimize`, only maps inside other stages are substituted.
-pub fn fuse(function: &Function, optimize: bool) -> Option<Function> {
+/// With a `gpu`, a product that it can do stays apart from work that it cannot.
+pub fn fuse(function: &Function, optimize: bool, gpu: Option<Support>) -> Option<Function> {
     if !super::has_stages(function) {
         return None;
     }
     let (emit, from) = (Emit::new(function.header().with_room(function.op_count())), Translator::new(function));
-    Some(Fuse { emit, from, plan: plan(function, optimize) }.translate_function())
+    Some(Fuse { emit, from, plan: plan(function, optimize, gpu) }.translate_function())
 }
 
 impl<'a> Translate<'a> for Fuse<'a> {

@@ -7,7 +7,7 @@ use petgraph::algo::dinics;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, EdgeFiltered, EdgeRef, Walker};
 use rustc_hash::{FxHashMap, FxHashSet};
-use weir_dialects::{Attr, Diagnostic, Element, Function, Key, Loc, Op, OpKind, Result, Symbol, Type, Value};
+use weir_dialects::{Attr, Diagnostic, Element, Function, Key, Loc, Op, OpKind, RegionId, Result, Symbol, Type, Value};
 use weir_format::Access;
 
 use crate::fold::flows;
@@ -20,6 +20,8 @@ const GRAIN_COST: u64 = 1 << 14;
 /// What a dynamic count of grains, and a dynamic tensor, count as.
 const TYPICAL_GRAINS: i64 = 16;
 const TYPICAL_ELEMENTS: i64 = 1 << 18;
+/// A product is what the GPU is for, so no transfer outweighs it.
+const PRODUCT_COST: u64 = 1 << 40;
 const FIXED: u64 = 1 << 50;
 /// Every device can bind a buffer of this size.
 const LARGEST_BINDING: i64 = 1 << 27;
@@ -31,15 +33,16 @@ pub struct Devices {
     pub has_cpu: bool,
 }
 
-/// Where a kernel computes with a type that the GPU lacks, and the op that does.
-fn obstacle(kernel: &Function, gpu: &Support) -> Option<(Loc, OpKind)> {
-    let is_lacking = |value| gpu.working_type(kernel.ty(value)) == Type::F64 && !gpu.has_float(Element::F64);
+/// Where `regions` compute with a type that the GPU lacks, and the op that does.
+pub(super) fn obstacle(function: &Function, regions: &[RegionId], gpu: &Support) -> Option<(Loc, OpKind)> {
+    let is_lacking = |value| gpu.working_type(function.ty(value)) == Type::F64 && !gpu.has_float(Element::F64);
     let mut found = Vec::new();
-    kernel.walk(kernel.body, &mut |op| {
+    let mut note = |op: &Op| {
         if op.operands.iter().copied().chain(op.results.iter()).any(is_lacking) {
             found.push((op.loc, op.kind));
         }
-    });
+    };
+    regions.iter().for_each(|&region| function.walk(region, &mut note));
     found.into_iter().min_by_key(|&(_, kind)| !kind.is_elementwise())
 }
 
@@ -53,7 +56,8 @@ fn library_call(function: &Function, op: &Op) -> Option<Symbol> {
 /// how it uses its tensors. `items` holds its kernels.
 pub fn place(mut function: Function, items: &mut Vec<Function>, devices: Devices) -> Result<Function> {
     let kernels = items.iter().filter(|item| item.kind.is_kernel());
-    let obstacles: FxHashMap<Symbol, _> = kernels.map(|it| (it.name.clone(), obstacle(it, &devices.gpu))).collect();
+    let obstacles: FxHashMap<Symbol, _> =
+        kernels.map(|it| (it.name.clone(), obstacle(it, &[it.body], &devices.gpu))).collect();
     let kernel_of = |op: &Op| op.attrs.text(Key::Kernel).filter(|_| op.kind == OpKind::FlowDispatch).cloned();
     let (mut ops, mut fixed) = (Vec::new(), Vec::new());
     function.walk(function.body, &mut |op| ops.push(op));
@@ -76,7 +80,7 @@ pub fn place(mut function: Function, items: &mut Vec<Function>, devices: Devices
         }
         fixed.push(op);
     }
-    let on_cpu = if fixed.is_empty() { FxHashSet::default() } else { cpu_side(&function, &ops, &fixed) };
+    let on_cpu = if fixed.is_empty() { FxHashSet::default() } else { cpu_side(&function, items, &ops, &fixed) };
     let mut used = FxHashSet::default();
     for id in (0..function.op_count()).map(weir_dialects::OpId::from_index) {
         let op = &function[id];
@@ -128,12 +132,16 @@ fn accesses(function: &Function, dispatch: &Op) -> Attr {
 }
 
 /// The first result of each dispatch that is better on the CPU, given those that are `fixed` there.
-fn cpu_side(function: &Function, ops: &[&Op], fixed: &[&Op]) -> FxHashSet<Value> {
+fn cpu_side(function: &Function, items: &[Function], ops: &[&Op], fixed: &[&Op]) -> FxHashSet<Value> {
     let mut graph = DiGraph::<Option<Value>, u64>::new();
     let [cpu, gpu] = [(); 2].map(|()| graph.add_node(None));
     let mut tensors = FxHashMap::<Value, NodeIndex>::default();
     let mut node = |graph: &mut DiGraph<_, _>, tensor| *tensors.entry(tensor).or_insert_with(|| graph.add_node(None));
     let fixed: FxHashSet<_> = fixed.iter().map(|&op| std::ptr::from_ref(op)).collect();
+    let mut products = FxHashSet::default();
+    for item in items.iter().filter(|item| item.kind.is_kernel()) {
+        item.walk(item.body, &mut |op| products.extend((op.kind == OpKind::Contract).then_some(&item.name)));
+    }
     let mut links = Vec::new();
     for &op in ops {
         flows::for_each(function, op, |_, from, to| links.push((from, to)));
@@ -147,7 +155,12 @@ fn cpu_side(function: &Function, ops: &[&Op], fixed: &[&Op]) -> FxHashSet<Value>
             graph.add_edge(cpu, own, FIXED);
         } else {
             let grains = function.constant_int(op.operands[0]).unwrap_or(TYPICAL_GRAINS);
-            graph.add_edge(own, gpu, (grains.clamp(1, 1 << 24) as u64) * GRAIN_COST);
+            let is_product = products.contains(op.attrs.symbol(Key::Kernel));
+            graph.add_edge(
+                own,
+                gpu,
+                if is_product { PRODUCT_COST } else { grains.clamp(1, 1 << 24) as u64 * GRAIN_COST },
+            );
         }
         // Arguments and constants reach either device once, and stay there.
         let moves = |value: &Value| {

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use weir_dialects::{Definition, Function, Op, OpId, OpKind, RegionId, Value};
 
 use super::summary::{Summary, Weight, extents, size, summarize};
+use crate::legalize::Support;
 use crate::prune::is_stage;
 
 /// Work up to this cost is done again, up to this many times over, rather than stored and loaded.
@@ -63,7 +64,7 @@ pub(super) struct Plan<'a> {
     pub early: FxHashMap<Value, Vec<&'a Op>>,
 }
 
-pub(super) fn plan(function: &Function, optimize: bool) -> Plan<'_> {
+pub(super) fn plan(function: &Function, optimize: bool, gpu: Option<Support>) -> Plan<'_> {
     let ops = function.op_count();
     let mut planner = Planner {
         function,
@@ -75,7 +76,7 @@ pub(super) fn plan(function: &Function, optimize: bool) -> Plan<'_> {
     planner.collect(function.body, 1.0);
     if optimize {
         planner.add_chain_costs();
-        planner.decide();
+        planner.decide(gpu);
     }
     planner.plan
 }
@@ -191,11 +192,20 @@ impl<'a> Planner<'a> {
     }
 
     /// Readers come before their producers, so that each producer knows every place that would evaluate it.
-    fn decide(&mut self) {
+    fn decide(&mut self, gpu: Option<Support>) {
+        let needs_cpu = |stage: &Stage| {
+            gpu.is_some_and(|gpu| super::place::obstacle(self.function, &stage.op.regions, &gpu).is_some())
+        };
+        let mut on_cpu: Vec<_> = self.stages.iter().map(needs_cpu).collect();
         let mut root_weights: Vec<_> = self.stages.iter().map(|stage| stage.summary.weight).collect();
         for at in (0..self.stages.len()).rev() {
             let mut sites = std::mem::take(&mut self.stages[at].sites);
-            if self.should_inline(at, &sites, &root_weights) {
+            let moves_product = |site: &Site| {
+                let moved = if on_cpu[at] { site.root } else { at };
+                on_cpu[at] != on_cpu[site.root] && root_weights[moved] == Weight::Contracts
+            };
+            if !sites.iter().any(moves_product) && self.should_inline(at, &sites, &root_weights) {
+                sites.iter().for_each(|site| on_cpu[site.root] |= on_cpu[at]);
                 self.plan.inlined[self.stages[at].id.index()] = true;
                 sites.iter().for_each(|site| {
                     root_weights[site.root] = root_weights[site.root].max(self.stages[at].summary.weight)

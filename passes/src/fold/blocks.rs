@@ -140,6 +140,7 @@ impl<'a> Folder<'a> {
         {
             self.rewriter.out[here].ops.pop();
             self.enter(here, outside_loop);
+            only.args.iter().for_each(|&value| self.adopt(value));
             self.rewriter.set_all(args.iter().copied(), only.args.iter().copied());
             self.has_changed = true;
             return None;

@@ -126,6 +126,15 @@ impl<'a> Folder<'a> {
         self.rewriter.out.args().iter().for_each(|arg| self.built[arg.index()].scope = scope);
     }
 
+    /// Makes a value that reaches this place, though its own scope has ended, one of the current scope.
+    pub(super) fn adopt(&mut self, value: Value) {
+        if !self.dominates(value) {
+            self.built[value.index()].scope = (self.scopes.len() as u32 - 1, self.scope().number);
+            let class = self.class(value);
+            self.graph[class].data.value = Some(value);
+        }
+    }
+
     pub(super) fn dominates(&self, value: Value) -> bool {
         let (depth, number) = self.built[value.index()].scope;
         self.scopes.get(depth as usize).is_some_and(|scope| scope.number == number)

@@ -106,7 +106,10 @@ pub fn egraph_dot(function: &Function, settings: &Settings) -> String {
 }
 
 fn is_foldable(function: &Function) -> bool {
-    !function.is_declaration()
+    // The sizes of a grid must stay in the few ops that the runtime evaluates.
+    let is_grid = function.kind == FunctionKind::HalKernel && function.attrs.flag(Key::Vulkan);
+    !is_grid
+        && !function.is_declaration()
         && !matches!(function.kind, FunctionKind::VmFunc | FunctionKind::VmKernel | FunctionKind::ShaderModule)
 }
 

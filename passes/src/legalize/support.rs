@@ -81,7 +81,15 @@ impl Support {
     /// Its only vectors are the quads that it loads and stores.
     pub fn vulkan(features: VulkanFeatures) -> Support {
         let [i64, f64] = [Element::I64, Element::F64].map(|element| features.contains(element));
-        Support { machine: Machine::Vulkan(features), i64, f32: true, f64, vector_bits: 128, demote: Demote::default(), checks: Checks::default() }
+        Support {
+            machine: Machine::Vulkan(features),
+            i64,
+            f32: true,
+            f64,
+            vector_bits: 128,
+            demote: Demote::default(),
+            checks: Checks::default(),
+        }
     }
 
     pub(super) fn is_vulkan(&self) -> bool {

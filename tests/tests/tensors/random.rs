@@ -13,11 +13,14 @@ fn agrees(program: &Program, text: &str, options: &Options, threads: usize) -> b
     program.agrees(&mut context(text, options, threads))
 }
 
-fn run(dynamic: bool, quick: u64) {
-    let seeds = std::env::var("WEIR_TENSOR_SEEDS").map_or(0..quick, |range| {
+fn seeds(quick: u64) -> std::ops::Range<u64> {
+    std::env::var("WEIR_TENSOR_SEEDS").map_or(0..quick, |range| {
         let (first, end) = range.split_once("..").expect("a range such as 0..5000");
         first.parse().unwrap()..end.parse().unwrap()
-    });
+    })
+}
+
+fn run(dynamic: bool, quick: u64) {
     let fails = |&seed: &u64| {
         let (program, plain) = (program(seed, dynamic), Options::default());
         let (text, other) = match seed % 6 {
@@ -37,7 +40,7 @@ fn run(dynamic: bool, quick: u64) {
         }
         !passes
     };
-    assert_eq!(seeds.filter(fails).collect::<Vec<_>>(), [0u64; 0], "the seeds that fail");
+    assert_eq!(seeds(quick).filter(fails).collect::<Vec<_>>(), [0u64; 0], "the seeds that fail");
 }
 
 #[test]
@@ -48,6 +51,20 @@ fn static_shapes_agree_with_the_oracle() {
 #[test]
 fn dynamic_shapes_agree_with_the_oracle() {
     run(true, 60);
+}
+
+#[test]
+#[ignore = "needs Vulkan"]
+fn vulkan_agrees_with_the_oracle() {
+    let fails = |&seed: &u64| {
+        // Without f64 a program of those runs on the CPU, but for what it does in other types.
+        let vulkan_features = ["i64,f64", "f64", "none"][seed as usize % 3].parse().unwrap();
+        let options =
+            Options { device: Device::CpuAndVulkan, vulkan_features, optimize: seed % 5 != 0, ..Options::default() };
+        let program = program(seed, seed % 2 == 1);
+        !agrees(&program, &program.text, &options, 2)
+    };
+    assert_eq!(seeds(24).filter(fails).collect::<Vec<_>>(), [0u64; 0], "the seeds that fail");
 }
 
 #[test]

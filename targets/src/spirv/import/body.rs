@@ -140,7 +140,7 @@ impl Body<'_> {
         self.positions.get(&label).copied().ok_or_else(|| format!("the id {label} is no block of this function"))
     }
 
-    /// Makes the blocks that can run. Returns the labels that their annotations name.
+    /// Makes the blocks that can run. Returns the labels that their structure needs.
     fn declare_blocks(&mut self) -> Result<FxHashSet<Id>, ImportError> {
         let (mut is_reached, mut pending) = (vec![false; self.blocks.len()], vec![0]);
         while let Some(position) = pending.pop() {
@@ -160,6 +160,8 @@ impl Body<'_> {
                 self.values.extend(phi.result_id.map(|id| (id, (arg, ty))));
             }
             labelled.extend(block.merge.iter().flat_map(|merge| merge.operands.iter().filter_map(Operand::id_ref_any)));
+            // Even an empty case keeps its block, since only one case may fall through to another.
+            labelled.extend(block.successors().filter(|_| block.terminator.class.opcode == Opcode::Switch));
         }
         Ok(labelled)
     }
