@@ -54,17 +54,31 @@ impl<'e> Legalizer<'e> {
             }
             emitter.out().push(op, &[]);
         };
-        match offsets {
-            _ if mask.uniform() == Some(0) => {}
-            Some(offsets) => check(active_range(mask, offsets)),
-            None if mask.uniform() == Some(1) => check([number(0), number(lanes)]),
-            None if matches!(kind, OpKind::ExpandLoad | OpKind::CompressStore) => {
-                check([number(0), mask.count_active().resize(Element::I64)]);
-            }
-            None => pieces(lanes, 64).for_each(|(start, lanes)| {
+        let whole = || check([number(0), number(lanes)]);
+        let active = || match kind {
+            OpKind::ExpandLoad | OpKind::CompressStore => check([number(0), mask.count_active().resize(Element::I64)]),
+            _ => pieces(lanes, 64).for_each(|(start, lanes)| {
                 let [first, count] = active_run(mask.slice(start, lanes));
                 check([first + u64::from(start), count]);
             }),
+        };
+        match (offsets, place.indices) {
+            _ if mask.uniform() == Some(0) => {}
+            (Some(offsets), _) => check(active_range(mask, offsets)),
+            _ if mask.uniform() == Some(1) => whole(),
+            // Away from the ends of the buffer, it costs less not to find the active lanes.
+            (_, &[index]) => {
+                let dim = Op::new(OpKind::MemRefDim, &[place.memref.value(), place.distance(0).value()]);
+                let room = emitter.emit(dim, Type::INDEX) - u64::from(lanes - 1);
+                let is_inside = index.below(room & !room.shift_right_signed(63));
+                let is_whole = if writes { is_inside & mask.any() } else { is_inside };
+                let run = |check: &dyn Fn()| {
+                    check();
+                    []
+                };
+                emitter.branch(is_whole, || run(&whole), || run(&active));
+            }
+            _ => active(),
         }
     }
 
