@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use weir_dialects::{Diagnostic, Function, FunctionKind, Key, Loc, Result, Symbol, verify};
-use weir_passes::legalize::{Checks, Support, legalize};
+use weir_passes::legalize::{Checks, Support, legalize, refuse_tensors_in_modes};
 use weir_passes::schedule::{Machine, schedule};
 use weir_passes::{flow, fold, hal, inline, input, vm};
 
@@ -145,6 +145,7 @@ pub static PASSES: &[Pass] = &[
         level: Level::Flow,
         summary: "States StableHLO, tensor and check ops as Flow's primitives",
         run: |function, context| {
+            refuse_tensors_in_modes(function)?;
             let (db, source) = (context.db, context.source);
             let lowered =
                 input::to_flow(function, &|name| inlinable_named(db, source, name), source.opaque_constants(db))?;

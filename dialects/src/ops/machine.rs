@@ -5,6 +5,8 @@ macro_rules! machine_ops {
         CheckBounds "machine.check_bounds": Letters("m.xx->"), Traps, PLAIN,
             [int(Key::Lanes), flag(Key::Writes), may(Key::Message, AttrKind::Text)],
             "Traps unless a run of elements is in the buffer. The last operands are its distance and its length.";
+        InBounds "machine.in_bounds": Letters("m.xx->b"), Traps, PLAIN, [flag(Key::Writes)],
+            "Whether the buffer allows such a run. It traps only on an index before the last.";
         CheckDivision "machine.check_division": Letters("bb->"), Traps, PLAIN, [],
             "Traps if a divisor is zero, or if a quotient does not fit.";
         Poll "machine.poll": Letters("->"), Unknown, PLAIN, [], "Burns a unit of fuel, and stops a call that is cancelled.";

@@ -37,15 +37,16 @@ impl<'e> Legalizer<'e> {
             return;
         }
         let (lanes, number) = (mask.lanes(), |number: u32| emitter.uniform(Type::I64, number.into()));
-        let check = |run: [Term; 2]| {
-            let mut op = Op::new(OpKind::CheckBounds, &place.operands(place.distance(0)));
+        let of_run = |kind, run: [Term; 2]| {
+            let mut op = Op::new(kind, &place.operands(place.distance(0)));
             op.operands.extend(run.map(|term| term.resize(Element::Index).value()));
+            op.with(Key::Writes, Attr::Int(writes.into()))
+        };
+        let check = |run: [Term; 2]| {
+            let mut op = of_run(OpKind::CheckBounds, run);
             // Only an access without a mask must keep to its row.
             if matches!(kind, OpKind::Load | OpKind::Store | OpKind::VectorLoad | OpKind::VectorStore) {
                 op.attrs.set(Key::Lanes, Attr::Int(lanes.into()));
-            }
-            if writes {
-                op.attrs.set(Key::Writes, Attr::Int(1));
             }
             if emitter.support.checks.names_buffers {
                 let verb = if writes { "writes" } else { "reads" };
@@ -54,31 +55,23 @@ impl<'e> Legalizer<'e> {
             }
             emitter.out().push(op, &[]);
         };
-        let whole = || check([number(0), number(lanes)]);
-        let active = || match kind {
-            OpKind::ExpandLoad | OpKind::CompressStore => check([number(0), mask.count_active().resize(Element::I64)]),
-            _ => pieces(lanes, 64).for_each(|(start, lanes)| {
-                let [first, count] = active_run(mask.slice(start, lanes));
-                check([first + u64::from(start), count]);
-            }),
-        };
-        match (offsets, place.indices) {
-            _ if mask.uniform() == Some(0) => {}
-            (Some(offsets), _) => check(active_range(mask, offsets)),
-            _ if mask.uniform() == Some(1) => whole(),
-            // Away from the ends of the buffer, it costs less not to find the active lanes.
-            (_, &[index]) => {
-                let dim = Op::new(OpKind::MemRefDim, &[place.memref.value(), place.distance(0).value()]);
-                let room = emitter.emit(dim, Type::INDEX) - u64::from(lanes - 1);
-                let is_inside = index.below(room & !room.shift_right_signed(63));
-                let is_whole = if writes { is_inside & mask.any() } else { is_inside };
-                let run = |check: &dyn Fn()| {
-                    check();
-                    []
-                };
-                emitter.branch(is_whole, || run(&whole), || run(&active));
+        let check_active = || {
+            match kind {
+                OpKind::ExpandLoad | OpKind::CompressStore => check([number(0), mask.count_active()]),
+                _ => pieces(lanes, 64).for_each(|(start, lanes)| {
+                    let [first, count] = active_run(mask.slice(start, lanes));
+                    check([first + u64::from(start), count]);
+                }),
             }
-            _ => active(),
+            []
+        };
+        let whole = [number(0), number(lanes)];
+        match offsets {
+            _ if mask.uniform() == Some(0) => {}
+            Some(offsets) => check(active_range(mask, offsets)),
+            None if mask.uniform() == Some(1) => check(whole),
+            // Only near the ends of the buffer does it matter which lanes are active.
+            None => _ = emitter.branch(emitter.emit(of_run(OpKind::InBounds, whole), Type::I1), || [], check_active),
         }
     }
 

@@ -21,6 +21,7 @@ mod lanes;
 mod lanewise;
 mod math;
 mod memory;
+mod modes;
 mod pairs;
 mod small_float;
 mod structure;
@@ -38,6 +39,7 @@ use weir_dialects::{
 use emitter::{Emitter, Terms};
 pub use flatten::flatten;
 use lanewise::Operator;
+pub use modes::refuse_tensors_in_modes;
 pub use support::{Checks, Demote, Support};
 use term::Term;
 
@@ -48,10 +50,7 @@ pub fn legalize(function: &Function, support: &Support) -> Result<Function> {
 
 /// As [`legalize`], with loops and branches left as `scf` ops.
 pub fn legalize_structured(function: &Function, support: &Support) -> Result<Function> {
-    if !FloatControls::of(function).allow_ieee() {
-        let cause = "asks to round toward zero or to flush denormals, which this target cannot do";
-        return Err(Diagnostic::new(Loc(0), format!("@{} {cause}", function.name)));
-    }
+    modes::check(function, support)?;
     let Signature { inputs, outputs } = &function.signature;
     for (role, types) in [("argument", inputs), ("result", outputs)] {
         for (position, &ty) in types.iter().enumerate() {
@@ -67,7 +66,8 @@ pub fn legalize_structured(function: &Function, support: &Support) -> Result<Fun
     let emitter = Emitter::new(header.with_room(2 * function.op_count()), *support);
     let (terms, blocks) = (vec![None; function.value_count()], vec![None; function.block_count()]);
     let body = emitter.out().body;
-    Legalizer { source: function, emitter: &emitter, terms, blocks }.fill_region(function.body, body)?;
+    Legalizer { source: function, controls: FloatControls::of(function), emitter: &emitter, terms, blocks }
+        .fill_region(function.body, body)?;
     Ok(emitter.finish())
 }
 
@@ -90,6 +90,7 @@ fn check_type(support: &Support, ty: Type, loc: Loc, describe: impl FnOnce() -> 
 
 struct Legalizer<'e> {
     source: &'e Function,
+    controls: FloatControls,
     emitter: &'e Emitter,
     /// Each value of the source, in its working type.
     terms: Vec<Option<Term<'e>>>,
@@ -174,7 +175,7 @@ impl<'e> Legalizer<'e> {
                 };
                 let mut operands = self.get_all(&op.operands);
                 self.check_division(kind, &mut operands);
-                self.emitter.apply(operator, &operands, self.working_type(op.result()).element())
+                self.controlled(operator, &operands, self.working_type(op.result()).element())
             }
             Load | VectorLoad | MaskedLoad | Gather | ExpandLoad => self.load(op),
             Store | VectorStore | MaskedStore | Scatter | CompressStore => {

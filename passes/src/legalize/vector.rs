@@ -72,8 +72,10 @@ impl<'e> Legalizer<'e> {
                 let (vector, start) = (operand(0), op.operands.get(1).map(|&start| self.get(start)));
                 let kind = combiner(op.attrs.keyword(Key::Kind), ty.element().is_float());
                 let may_reorder = op.attrs.int(Key::FastMath) >> FastMath::Reassociate as u32 & 1 != 0;
-                let combine = |a: Term<'e>, b: Term<'e>| a.binary(kind, b);
-                match matches!(kind, AddF | MulF) && !may_reorder {
+                let combine = |a: Term<'e>, b: Term<'e>| self.controlled(kind.into(), &[a, b], ty.element());
+                match (matches!(kind, AddF | MulF) && !may_reorder)
+                    || (ty.element().is_float() && !self.controls.allow_ieee())
+                {
                     true => {
                         start.into_iter().chain((0..vector.lanes()).map(|lane| vector.lane(lane))).reduce(combine)?
                     }

@@ -38,7 +38,7 @@ fn accessed(op: &Op) -> Option<usize> {
     match op.kind {
         Store | VectorStore => Some(1),
         Load | VectorLoad | MaskedLoad | MaskedStore | Gather | Scatter | ExpandLoad | CompressStore => Some(0),
-        CheckBounds | Prefetch => Some(0),
+        CheckBounds | InBounds | Prefetch => Some(0),
         _ => None,
     }
 }
@@ -90,7 +90,7 @@ impl<'a> Lowering<'a> {
     /// The same op with one index, which counts `stride` bytes at a time from the start of an object.
     fn native_access(&mut self, op: &Op, position: usize) -> Values {
         let (before, place) = op.operands.split_at(position);
-        let lanes = (op.kind == OpKind::CheckBounds).then(|| op.attrs.int(Key::Lanes) as u32);
+        let lanes = matches!(op.kind, OpKind::CheckBounds | OpKind::InBounds).then(|| op.attrs.int(Key::Lanes) as u32);
         let Address { buffer, index, stride } = self.address(place, lanes);
         let after = self.get_all(&place[1 + self.source.ty(place[0]).rank()..]);
         let mut copy = Op::new(op.kind, &[&self.get_all(before)[..], &[buffer, index], &after].concat())

@@ -5,6 +5,7 @@
 mod assembly;
 mod borders;
 mod c_calls;
+mod float_modes;
 mod intrinsics;
 mod sanitizer;
 

@@ -10,6 +10,15 @@ use crate::x86::forms::*;
 use crate::x86::instruction::{Address, Arg, Condition, Effect, Inst, Opcode, Reg};
 use crate::x86::registers::View;
 
+/// An index that must be below a bound, and the fault if it is not.
+struct Bound {
+    index: Reg,
+    bound: Reg,
+    kind: SiteKind,
+    stride: u32,
+    words: [Reg; 3],
+}
+
 impl Selector<'_> {
     /// Reports a fault, with up to three words, if the condition holds.
     fn trap(&mut self, (test, condition): (Inst, Condition), site: u32, words: &[Reg]) {
@@ -21,20 +30,21 @@ impl Selector<'_> {
         self.m.effect(Opcode::Trap(site, condition), &args);
     }
 
-    /// Unless `index` is below `bound`.
-    fn trap_beyond(&mut self, index: Reg, bound: Reg, site: impl FnOnce(&mut Self) -> u32, words: &[Reg]) {
-        let test = match (self.immediate(index), self.immediate(bound)) {
-            (Some(index), Some(bound)) if (0..bound).contains(&index) => return,
-            (_, Some(bound)) => self.m.statement(CMP_IMM, &[Arg::Any(index), Arg::Imm32(bound)], Effect::Test),
-            (Some(index), _) => {
-                let (test, site) =
-                    (self.m.statement(CMP_IMM, &[Arg::Any(bound), Arg::Imm32(index)], Effect::Test), site(self));
-                return self.trap((test, !Condition::ABOVE), site, words);
-            }
-            _ => self.m.statement(CMP, &[index.into(), Arg::Any(bound)], Effect::Test),
+    /// A test of whether `index` is below `bound`.
+    fn below(&self, index: Reg, bound: Reg) -> (Inst, Condition) {
+        let (form, args, condition) = match (self.immediate(index), self.immediate(bound)) {
+            (_, Some(bound)) => (CMP_IMM, [Arg::Any(index), Arg::Imm32(bound)], Condition::BELOW),
+            (Some(index), _) => (CMP_IMM, [Arg::Any(bound), Arg::Imm32(index)], Condition::ABOVE),
+            _ => (CMP, [index.into(), Arg::Any(bound)], Condition::BELOW),
         };
-        let site = site(self);
-        self.trap((test, !Condition::BELOW), site, words);
+        (self.m.statement(form, &args, Effect::Test), condition)
+    }
+
+    fn check(&mut self, op: &Op, Bound { index, bound, kind, stride, words }: Bound) {
+        if !self.immediate(index).zip(self.immediate(bound)).is_some_and(|(index, bound)| (0..bound).contains(&index)) {
+            let ((test, condition), site) = (self.below(index, bound), self.fault_site(kind, op, stride));
+            self.trap((test, !condition), site, &words);
+        }
     }
 
     fn fault_site(&mut self, kind: SiteKind, op: &Op, stride: u32) -> u32 {
@@ -57,7 +67,7 @@ impl Selector<'_> {
 
     pub(super) fn check_index(&mut self, op: &Op) {
         let [index, bound] = [0, 1].map(|position| self.get(op.operands[position]));
-        self.trap_beyond(index, bound, |this| this.fault_site(SiteKind::Index, op, 0), &[index, bound]);
+        self.check(op, Bound { index, bound, kind: SiteKind::Index, stride: 0, words: [index, bound, bound] });
     }
 
     /// A field of the object that a reference names. None changes while the reference lives.
@@ -66,8 +76,16 @@ impl Selector<'_> {
         self.m.steady(if offset == object::WRITABLE { MOVZX_BYTE } else { MOV }, View::Qword, &[address])
     }
 
-    /// All that depends only on the buffer and a fixed count is computed before a loop, which leaves one comparison.
     pub(super) fn check_bounds(&mut self, op: &Op) -> Option<()> {
+        self.bound(op).map(|bound| self.check(op, bound))
+    }
+
+    pub(super) fn in_bounds(&mut self, op: &Op) -> Option<(Inst, Condition)> {
+        self.bound(op).map(|Bound { index, bound, .. }| self.below(index, bound))
+    }
+
+    /// All that depends only on the buffer and a fixed count is computed before a loop, which leaves one comparison.
+    fn bound(&mut self, op: &Op) -> Option<Bound> {
         let (&[memref, ref index @ ..], &[distance, count]) = op.operands.split_last_chunk()? else { return None };
         let (kind, stride, buffer, bytes) = match op.attrs.int(Key::Stride) {
             0 => {
@@ -95,9 +113,13 @@ impl Selector<'_> {
             let is_some = self.m.op(SAR_IMM, View::Qword, &[Arg::Tied(negated), Arg::Imm8(63)]);
             first = self.m.op(AND, View::Qword, &[Arg::Tied(is_some), Arg::Any(first)]);
         }
-        let starts = self.starts(bytes, stride, count);
-        self.trap_beyond(first, starts, |this| this.fault_site(kind, op, stride), &[buffer, first, count]);
-        Some(())
+        Some(Bound {
+            index: first,
+            bound: self.starts(bytes, stride, count),
+            kind,
+            stride,
+            words: [buffer, first, count],
+        })
     }
 
     /// At how many elements of a buffer of `bytes` a run of `count` can start.

@@ -122,8 +122,9 @@ impl Selector<'_> {
     }
 
     /// As [`Selector::test`], if `op` is a comparison that one condition expresses.
-    fn compare(&mut self, op: &Op) -> Option<(Inst, Condition)> {
+    pub(super) fn compare(&mut self, op: &Op) -> Option<(Inst, Condition)> {
         let (form, condition, is_swapped) = match op.kind {
+            OpKind::InBounds => return self.in_bounds(op),
             OpKind::Reduction => return self.mask_reduction(op),
             OpKind::CmpI => {
                 use IntPredicate::*;

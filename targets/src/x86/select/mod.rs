@@ -274,8 +274,8 @@ impl<'a> Selector<'a> {
             Broadcast => self.broadcast(op),
             Extract => self.extract(op)?,
             Shuffle => self.shuffle(op),
-            Reduction => {
-                let test = self.mask_reduction(op)?;
+            Reduction | InBounds => {
+                let test = self.compare(op)?;
                 self.set_if(test)
             }
             MaskBits if is_mask(self.ty(op.operands[0])) => self.mask_bits(op.operands[0]),
