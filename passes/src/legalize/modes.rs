@@ -33,7 +33,9 @@ pub fn check(function: &Function, support: &Support) -> Result {
             OpKind::Select | OpKind::Bitcast => false,
             kind => element.bits() < 16 && (kind.is_elementwise() || kind == OpKind::Reduction),
         };
-        FloatControls::of(function).rounding == Rounding::TowardZero && element.is_some_and(is_lacking)
+        // A GPU does not promise the exact errors that this relies on.
+        support.is_vulkan()
+            || FloatControls::of(function).rounding == Rounding::TowardZero && element.is_some_and(is_lacking)
     })
 }
 

@@ -93,6 +93,26 @@ fn the_report_has_the_line_the_size_the_offset_and_the_buffer() {
     }
 }
 
+/// The complement of a mask sets the bits of its register past its lanes too.
+#[test]
+fn a_compressing_store_writes_only_as_many_elements_as_are_active() {
+    let text = "func.func @main(%k: vector<4xi1>, %v: vector<4xi32>) -> memref<6xi32> {
+      %c0 = arith.constant 0 : index
+      %m = memref.alloc() : memref<6xi32>
+      %nines = arith.constant dense<9> : vector<6xi32>
+      vector.store %nines, %m[%c0] : memref<6xi32>, vector<6xi32>
+      %all = arith.constant dense<true> : vector<4xi1>
+      %others = arith.xori %k, %all : vector<4xi1>
+      vector.compressstore %m[%c0], %others, %v : memref<6xi32>, vector<4xi1>, vector<4xi32>
+      return %m : memref<6xi32>
+    }";
+    for options in hosts() {
+        let arguments = [Value::from_slice(&[4], &[true, false, true, false]), Value::from_slice(&[4], &[1, 2, 3, 4])];
+        let results = Context::new(&module(text, &options)).unwrap().call("main", arguments.map(Result::unwrap));
+        assert_eq!(results.unwrap()[0].as_slice::<i32>().unwrap(), [2, 4, 9, 9, 9, 9]);
+    }
+}
+
 /// The buffer ends where a page does, and the next page is not mapped.
 #[test]
 fn inactive_lanes_may_lie_past_the_end_of_a_page() {

@@ -108,9 +108,8 @@ impl Selector<'_> {
             ));
         }
         // The form that compresses straight to memory is microcoded on some processors.
-        let mask = self.exact_mask(mask, width);
+        let (bits, mask) = (self.mask_bits(mask), self.exact_mask(mask, width));
         let packed = self.m.op(form, data.view, &[data.into(), Arg::Guard(mask.value, true)]);
-        let bits = self.m.op(KMOVQ_OUT, View::Qword, &[mask.into()]);
         let leading = self.m.op(PEXT, View::Qword, &[bits.into(), bits.into()]);
         let guard = Arg::Guard(self.m.op(KMOVQ_IN, View::Mask, &[leading.into()]).value, false);
         Some((by_width(super::memory::MASKED_STORE, width), [Arg::Mem(address), packed.into(), guard]))
