@@ -3,7 +3,7 @@
 #![no_main]
 
 use weir::{Compiler, Device, Options};
-use weir_runtime::{Context, Module};
+use weir_runtime::Context;
 
 libfuzzer_sys::fuzz_target!(|choices: (u64, [bool; 3], u8)| {
     let (seed, [dynamic, on_vm, optimize], threads) = choices;
@@ -11,9 +11,7 @@ libfuzzer_sys::fuzz_target!(|choices: (u64, [bool; 3], u8)| {
     let options = Options { optimize, ..Options::default() };
     let options = if on_vm { Options { device: Device::Vm, ..options } } else { options };
     let bytes = Compiler::new("fuzz.mlir", &program.text, &options).compile().unwrap_or_else(|error| panic!("{error}"));
-    #[allow(unsafe_code)]
-    // SAFETY: the compiler under test has just made these bytes.
-    let module = unsafe { Module::load_trusted(&bytes) }.unwrap();
+    let module = weir_tests::load(Default::default(), &bytes).unwrap();
     let threads = usize::from(1 + threads % 3).try_into().ok();
     let mut context = Context::with_options(&module, weir_runtime::Options { threads, ..Default::default() }).unwrap();
     assert!(program.agrees(&mut context), "{}", program.text);

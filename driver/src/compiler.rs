@@ -29,39 +29,8 @@ pub type Ir = Vec<Arc<Function>>;
 impl Compiler {
     /// `file` is the name that messages and backtraces give for `text`.
     pub fn new(file: &str, text: impl Into<crate::Text>, options: &Options) -> Compiler {
-        let (
-            db,
-            Options {
-                device,
-                cpu,
-                portable_kernels,
-                vulkan_features,
-                vm_extensions,
-                register_banks,
-                demote,
-                optimize,
-                opaque_constants,
-                fast_math,
-                host,
-                sanitize,
-            },
-        ) = (Database::default(), options.clone());
-        let source = Source::new(
-            &db,
-            text.into(),
-            device,
-            cpu,
-            portable_kernels,
-            vulkan_features,
-            vm_extensions,
-            register_banks,
-            demote,
-            optimize,
-            opaque_constants,
-            fast_math,
-            host,
-            sanitize,
-        );
+        let db = Database::default();
+        let source = Source::with_options(&db, text.into(), options);
         Compiler { db, source, file: file.into() }
     }
 
@@ -81,21 +50,7 @@ impl Compiler {
     /// Replaces the options.
     pub fn set_options(&mut self, options: &Options) {
         self.db.work().clear();
-        macro_rules! update {
-            ($($field:ident $setter:ident)*) => {$(
-                let current = self.source.$field(&self.db).to_owned();
-                if current != options.$field {
-                    self.source.$setter(&mut self.db).to(options.$field.to_owned());
-                }
-            )*};
-        }
-        update! {
-            device set_device cpu set_cpu portable_kernels set_portable_kernels
-            vulkan_features set_vulkan_features
-            vm_extensions set_vm_extensions register_banks set_register_banks
-            demote set_demote optimize set_optimize opaque_constants set_opaque_constants fast_math set_fast_math
-            host set_host sanitize set_sanitize
-        }
+        self.source.set_options(&mut self.db, options);
     }
 
     pub(crate) fn run<T>(&self, work: impl FnOnce(&Database, Source) -> Result<T, Vec<Message>>) -> Result<T, Error> {

@@ -7,9 +7,10 @@ mod stages;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use salsa::Setter;
 use weir_dialects::Symbol;
 
-use crate::{Banks, CpuLevel, Demote, Device, Extensions, Host};
+use crate::{Banks, CpuLevel, Demote, Device, Extensions, Host, Options, Text, VulkanFeatures};
 pub(crate) use items::*;
 pub(crate) use stages::*;
 
@@ -57,36 +58,45 @@ impl Db for Database {
 #[salsa::db]
 impl salsa::Database for Database {}
 
-/// A file and its options, each an input of its own.
-#[salsa::input]
-pub(crate) struct Source {
-    #[returns(ref)]
-    pub text: crate::Text,
-    #[returns(copy)]
-    pub device: Device,
-    #[returns(ref)]
-    pub cpu: Vec<CpuLevel>,
+/// Declares `Source` from the fields of [`Options`].
+macro_rules! source {
+    ($($field:ident $setter:ident: $returns:ident $ty:ty,)*) => {
+        /// A file and its options, each an input of its own, so that a change to one reruns only what read it.
+        #[salsa::input]
+        pub(crate) struct Source {
+            #[returns(ref)]
+            pub text: Text,
+            $(#[returns($returns)] pub $field: $ty,)*
+        }
 
-    #[returns(copy)]
-    pub portable_kernels: bool,
-    #[returns(copy)]
-    pub vulkan_features: crate::VulkanFeatures,
-    #[returns(copy)]
-    pub vm_extensions: Extensions,
-    #[returns(copy)]
-    pub register_banks: Banks,
-    #[returns(copy)]
-    pub demote: Demote,
-    #[returns(copy)]
-    pub optimize: bool,
-    #[returns(copy)]
-    pub opaque_constants: bool,
-    #[returns(copy)]
-    pub fast_math: bool,
-    #[returns(copy)]
-    pub host: Host,
-    #[returns(copy)]
-    pub sanitize: bool,
+        impl Source {
+            pub(crate) fn with_options(db: &Database, text: Text, options: &Options) -> Source {
+                let Options { $($field),* } = options.clone();
+                Source::new(db, text, $($field),*)
+            }
+
+            pub(crate) fn set_options(self, db: &mut Database, options: &Options) {
+                $(if self.$field(db) != options.$field {
+                    self.$setter(db).to(options.$field.to_owned());
+                })*
+            }
+        }
+    };
+}
+
+source! {
+    device set_device: copy Device,
+    cpu set_cpu: clone Vec<CpuLevel>,
+    portable_kernels set_portable_kernels: copy bool,
+    vulkan_features set_vulkan_features: copy VulkanFeatures,
+    vm_extensions set_vm_extensions: copy Extensions,
+    register_banks set_register_banks: copy Banks,
+    demote set_demote: copy Demote,
+    optimize set_optimize: copy bool,
+    opaque_constants set_opaque_constants: copy bool,
+    fast_math set_fast_math: copy bool,
+    host set_host: copy Host,
+    sanitize set_sanitize: copy bool,
 }
 
 impl Source {

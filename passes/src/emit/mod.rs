@@ -20,7 +20,7 @@ use weir_dialects::{
 pub(crate) use crate::fold::range::Range;
 pub(crate) use control::Control;
 use index::Linear;
-pub(crate) use translate::{Translate, Translator, Types, wraps_emit};
+pub(crate) use translate::{HasTranslator, Translate, Translator, Types, translates};
 
 /// What may move out of a scope.
 #[derive(Clone, Copy, PartialEq, Eq)]

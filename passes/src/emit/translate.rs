@@ -27,9 +27,32 @@ impl<'a> Translator<'a> {
     }
 }
 
-/// Implements `Deref` to the field `emit`.
-macro_rules! wraps_emit {
+/// How [`Translate`] reaches the state of a pass.
+pub(crate) trait HasTranslator<'a> {
+    fn translator(&self) -> &Translator<'a>;
+
+    fn translator_mut(&mut self) -> &mut Translator<'a>;
+}
+
+/// For a pass with the fields `emit` and `from`: it derefs to the first, and translates by the second,
+/// unless it says where else its translator is.
+macro_rules! translates {
     ($pass:ident) => {
+        translates!($pass, pass => pass.from);
+    };
+    ($pass:ident, $this:ident => $from:expr) => {
+        impl<'a> $crate::emit::HasTranslator<'a> for $pass<'a> {
+            fn translator(&self) -> &$crate::emit::Translator<'a> {
+                let $this = self;
+                &$from
+            }
+
+            fn translator_mut(&mut self) -> &mut $crate::emit::Translator<'a> {
+                let $this = self;
+                &mut $from
+            }
+        }
+
         impl std::ops::Deref for $pass<'_> {
             type Target = $crate::emit::Emit;
 
@@ -45,13 +68,9 @@ macro_rules! wraps_emit {
         }
     };
 }
-pub(crate) use wraps_emit;
+pub(crate) use translates;
 
-pub(crate) trait Translate<'a>: DerefMut<Target = Emit> + Sized {
-    fn translator(&self) -> &Translator<'a>;
-
-    fn translator_mut(&mut self) -> &mut Translator<'a>;
-
+pub(crate) trait Translate<'a>: DerefMut<Target = Emit> + HasTranslator<'a> + Sized {
     /// Builds what stands for `op`, and sets its results.
     fn translate(&mut self, op: &'a Op);
 

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use weir_dialects::{Effect, Element, Function, IntPredicate, Key, Op, OpKind, Value, Values};
 
 use super::summary::{Weight, static_size, summarize};
-use crate::emit::{Control, Emit, Translate, Translator, wraps_emit};
+use crate::emit::{Control, Emit, Translate, Translator, translates};
 
 /// Of a tensor that is kept for all rounds.
 const MOST_ELEMENTS: i64 = 1 << 22;
@@ -35,7 +35,7 @@ struct Ahead<'a> {
     computed: FxHashMap<Value, (Value, Value, i64)>,
 }
 
-wraps_emit!(Ahead);
+translates!(Ahead);
 
 /// `None` if `function` has no such product.
 pub fn compute_ahead(function: &Function) -> Option<Function> {
@@ -97,14 +97,6 @@ fn plan<'a>(function: &'a Function, op: &'a Op) -> Option<Plan<'a>> {
 }
 
 impl<'a> Translate<'a> for Ahead<'a> {
-    fn translator(&self) -> &Translator<'a> {
-        &self.from
-    }
-
-    fn translator_mut(&mut self) -> &mut Translator<'a> {
-        &mut self.from
-    }
-
     fn translate(&mut self, op: &'a Op) {
         let Some(result) = op.results.iter().next() else { return self.copy(op) };
         if let Some(plan) = self.plans.remove(&result) {

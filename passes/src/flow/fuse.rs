@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use weir_dialects::{Definition, Effect, Function, Op, OpKind, Value, Values};
 
 use super::plan::{Plan, plan};
-use crate::emit::{Border, Control, Emit, Translate, Translator, wraps_emit};
+use crate::emit::{Border, Control, Emit, Translate, Translator, translates};
 use crate::legalize::Support;
 
 struct Fuse<'a> {
@@ -13,7 +13,7 @@ struct Fuse<'a> {
     plan: Plan<'a>,
 }
 
-wraps_emit!(Fuse);
+translates!(Fuse);
 
 /// The longest chain of ops that moves ahead of an update with a map.
 const FURTHEST_BACK: usize = 12;
@@ -29,14 +29,6 @@ pub fn fuse(function: &Function, optimize: bool, gpu: Option<Support>) -> Option
 }
 
 impl<'a> Translate<'a> for Fuse<'a> {
-    fn translator(&self) -> &Translator<'a> {
-        &self.from
-    }
-
-    fn translator_mut(&mut self) -> &mut Translator<'a> {
-        &mut self.from
-    }
-
     fn translate(&mut self, op: &'a Op) {
         match op.kind {
             OpKind::Map if self.inlined_map(op.result()).is_some() => {}

@@ -7,7 +7,7 @@ use weir_dialects::{Definition, Function, Op, OpKind, Value, Values};
 
 use super::summary::{Read, Weight, size, summarize};
 use crate::SHORT_SUM;
-use crate::emit::{Control, Emit, Translate, Translator, wraps_emit};
+use crate::emit::{Control, Emit, Translate, Translator, translates};
 
 /// Of the records in a list, and of the times that each element is read.
 const FEWEST: i64 = 16;
@@ -25,7 +25,7 @@ struct Layouts<'a> {
     turned: Reads<'a>,
 }
 
-wraps_emit!(Layouts);
+translates!(Layouts);
 
 /// `None` if no stage gains from it.
 pub fn turn_layouts(function: &Function) -> Option<Function> {
@@ -63,14 +63,6 @@ fn with_last_two_swapped(mut values: Values) -> Values {
 }
 
 impl<'a> Translate<'a> for Layouts<'a> {
-    fn translator(&self) -> &Translator<'a> {
-        &self.from
-    }
-
-    fn translator_mut(&mut self) -> &mut Translator<'a> {
-        &mut self.from
-    }
-
     fn translate(&mut self, op: &'a Op) {
         if let Some(reads) = op.results.iter().next().and_then(|first| self.plans.remove(&first)) {
             reads.iter().for_each(|&(tensor, _)| _ = self.copy_by_fields(tensor));

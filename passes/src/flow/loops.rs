@@ -9,7 +9,7 @@ use weir_dialects::{Attr, Effect, Function, IntPredicate, Key, Op, OpKind, Regio
 
 use super::summary::{extents, op_cost, static_size};
 use crate::SHORT_SUM;
-use crate::emit::{Border, Control, Emit, Translate, Translator, Types, wraps_emit};
+use crate::emit::{Border, Control, Emit, Translate, Translator, Types, translates};
 use crate::prune::is_stage;
 
 const ROUNDS_PER_BATCH: i64 = 128;
@@ -36,7 +36,7 @@ struct Loops<'a> {
     as_scalars: bool,
 }
 
-wraps_emit!(Loops);
+translates!(Loops);
 
 /// `None` if `function` has no such loop.
 pub fn fuse_loops(function: &Function) -> Option<Function> {
@@ -112,14 +112,6 @@ fn work(function: &Function, op: &Op, in_stage: bool) -> Option<f64> {
 }
 
 impl<'a> Translate<'a> for Loops<'a> {
-    fn translator(&self) -> &Translator<'a> {
-        &self.from
-    }
-
-    fn translator_mut(&mut self) -> &mut Translator<'a> {
-        &mut self.from
-    }
-
     fn convert_type(&self, ty: Type) -> Types {
         match scalar_count(ty).filter(|_| self.as_scalars) {
             Some(count) => Types::from_elem(ty.element().into(), count as usize),

@@ -7,7 +7,7 @@ use weir_dialects::{Attr, Function, FunctionKind, Key, Loc, Op, OpKind, Signatur
 
 use super::groups::{GRAIN, Group, MOST_LOCAL_ELEMENTS, Member};
 use super::summary::{Weight, size};
-use crate::emit::{Emit, Translate, Translator, wraps_emit};
+use crate::emit::{Emit, Translate, Translator, translates};
 use crate::prune::is_stage;
 
 struct Outline<'a> {
@@ -21,7 +21,7 @@ struct Outline<'a> {
     kernels: Vec<Function>,
 }
 
-wraps_emit!(Outline);
+translates!(Outline);
 
 /// The function with dispatches, and their distinct kernels. `None` if it has no tensor work.
 ///
@@ -45,14 +45,6 @@ pub fn outline(function: &Function, optimize: bool) -> Option<(Function, Vec<Fun
 }
 
 impl<'a> Translate<'a> for Outline<'a> {
-    fn translator(&self) -> &Translator<'a> {
-        &self.from
-    }
-
-    fn translator_mut(&mut self) -> &mut Translator<'a> {
-        &mut self.from
-    }
-
     fn translate(&mut self, op: &'a Op) {
         let source = self.source();
         if is_stage(op) {
@@ -282,17 +274,9 @@ struct Body<'a> {
     ordinals: FxHashMap<Loc, u32>,
 }
 
-wraps_emit!(Body);
+translates!(Body);
 
 impl<'a> Translate<'a> for Body<'a> {
-    fn translator(&self) -> &Translator<'a> {
-        &self.from
-    }
-
-    fn translator_mut(&mut self) -> &mut Translator<'a> {
-        &mut self.from
-    }
-
     fn translate(&mut self, op: &'a Op) {
         self.emit.loc = Loc(*self.ordinals.entry(op.loc).or_insert_with(|| {
             self.origins.push(op.loc);

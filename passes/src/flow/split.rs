@@ -8,7 +8,7 @@ use weir_dialects::{Function, Op, OpKind, Value, Values};
 use super::combiner::{combining_ops, identity};
 use super::groups::GRAIN;
 use super::summary::{extents, static_size, summarize};
-use crate::emit::{Border, Control, Emit, Translate, Translator, wraps_emit};
+use crate::emit::{Border, Control, Emit, Translate, Translator, translates};
 
 const MOST_PIECES: i64 = 64;
 /// Of the terms in a piece, so that the partial results are a small share of the work.
@@ -35,7 +35,7 @@ struct Split<'a> {
     cuts: FxHashMap<Value, Cut<'a>>,
 }
 
-wraps_emit!(Split);
+translates!(Split);
 
 /// `None` if no reduction gains from it.
 pub fn split_reductions(function: &Function) -> Option<Function> {
@@ -68,14 +68,6 @@ fn cut<'a>(function: &'a Function, map: &'a Op) -> Option<Cut<'a>> {
 }
 
 impl<'a> Translate<'a> for Split<'a> {
-    fn translator(&self) -> &Translator<'a> {
-        &self.from
-    }
-
-    fn translator_mut(&mut self) -> &mut Translator<'a> {
-        &mut self.from
-    }
-
     fn translate(&mut self, op: &'a Op) {
         match op.results.iter().next().and_then(|first| self.cuts.remove(&first)) {
             Some(cut) => self.split(op, cut),

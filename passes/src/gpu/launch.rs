@@ -8,7 +8,7 @@ use weir_dialects::{
     DYNAMIC, Element, Function, FunctionKind, IntPredicate, Key, Op, OpKind, Signature, Type, Value, Values,
 };
 
-use crate::emit::{Control, Emit, Translate, Translator, Types, wraps_emit};
+use crate::emit::{Control, Emit, Translate, Translator, Types, translates};
 
 /// The arguments before the kernel's.
 pub(super) const LEADING: usize = 4;
@@ -18,7 +18,7 @@ struct Extract<'a> {
     from: Translator<'a>,
 }
 
-wraps_emit!(Extract);
+translates!(Extract);
 
 fn without_index(ty: Type) -> Type {
     if ty.try_element() == Some(Element::Index) { ty.with_element(Element::I64) } else { ty }
@@ -64,14 +64,6 @@ impl Extract<'_> {
 }
 
 impl<'a> Translate<'a> for Extract<'a> {
-    fn translator(&self) -> &Translator<'a> {
-        &self.from
-    }
-
-    fn translator_mut(&mut self) -> &mut Translator<'a> {
-        &mut self.from
-    }
-
     fn convert_type(&self, ty: Type) -> Types {
         smallvec![without_index(ty)]
     }

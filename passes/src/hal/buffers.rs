@@ -6,7 +6,7 @@ use smallvec::smallvec;
 use weir_dialects::{Attr, Dense, Diagnostic, Function, Key, Op, OpKind, Result, Signature, Type, Value, Values};
 
 use super::slab::{self, Slab};
-use crate::emit::{Emit, Range, Translate, Translator, Types, wraps_emit};
+use crate::emit::{Emit, Range, Translate, Translator, Types, translates};
 
 /// A tensor's parts are its buffer, its offset and all its dimensions. Only one in the slab has an offset other than
 /// zero, and that one never crosses to another block or function.
@@ -17,7 +17,7 @@ struct Buffers<'a> {
     slab: Option<Value>,
 }
 
-wraps_emit!(Buffers);
+translates!(Buffers);
 
 fn crossing_types(ty: Type) -> Types {
     if ty.is_tensor() {
@@ -75,14 +75,6 @@ pub fn place_buffers(function: &Function, alignment: u64) -> Result<Option<Funct
 }
 
 impl<'a> Translate<'a> for Buffers<'a> {
-    fn translator(&self) -> &Translator<'a> {
-        &self.from
-    }
-
-    fn translator_mut(&mut self) -> &mut Translator<'a> {
-        &mut self.from
-    }
-
     fn convert_type(&self, ty: Type) -> Types {
         crossing_types(ty)
     }

@@ -29,7 +29,7 @@ mod windows;
 use rustc_hash::FxHashMap;
 use weir_dialects::{Diagnostic, Element, Function, Key, Op, OpKind, RegionId, Result, Type, Value, Values};
 
-use crate::emit::{Control, Emit, Translate, Translator, Types, wraps_emit};
+use crate::emit::{Control, Emit, Translate, Translator, Types, translates};
 use crate::inline::Callees;
 use crate::prune::is_stage;
 
@@ -50,7 +50,7 @@ struct Lower<'a> {
     error: Option<Diagnostic>,
 }
 
-wraps_emit!(Lower);
+translates!(Lower);
 
 /// Code of the source that combines scalars: a region, which may be the body of another function.
 #[derive(Clone, Copy)]
@@ -101,14 +101,6 @@ pub fn to_flow(
 }
 
 impl<'a> Translate<'a> for Lower<'a> {
-    fn translator(&self) -> &Translator<'a> {
-        &self.from
-    }
-
-    fn translator_mut(&mut self) -> &mut Translator<'a> {
-        &mut self.from
-    }
-
     fn convert_type(&self, ty: Type) -> Types {
         boundary::part_types(ty)
             .into_iter()

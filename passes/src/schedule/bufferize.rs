@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use weir_dialects::{DYNAMIC, Function, FunctionKind, Key, Op, OpKind, RegionId, Signature, Type, Value, Values};
 
-use crate::emit::{Border, Control, Emit, Range, Translate, Translator, wraps_emit};
+use crate::emit::{Border, Control, Emit, Range, Translate, Translator, translates};
 use crate::flow::{extents, is_only_written};
 use crate::prune::is_stage;
 
@@ -17,7 +17,7 @@ pub(super) struct Bufferize<'a> {
     pub outputs: FxHashMap<Value, Values>,
 }
 
-wraps_emit!(Bufferize);
+translates!(Bufferize);
 
 /// The most parts that a dispatch is divided into.
 const MOST_PARTS: i64 = 1 << 16;
@@ -75,14 +75,6 @@ fn is_tied(kernel: &Function, result: Value) -> bool {
 }
 
 impl<'a> Translate<'a> for Bufferize<'a> {
-    fn translator(&self) -> &Translator<'a> {
-        &self.from
-    }
-
-    fn translator_mut(&mut self) -> &mut Translator<'a> {
-        &mut self.from
-    }
-
     fn translate(&mut self, op: &'a Op) {
         match op.kind {
             OpKind::Reshape => {

@@ -19,7 +19,7 @@ mod transpose;
 
 use weir_dialects::{Function, FunctionKind, Key, Op, OpKind, Value};
 
-use crate::emit::{Emit, Range, Translate, Translator, wraps_emit};
+use crate::emit::{Emit, Range, Translate, Translator, translates};
 use lanes::Lanes;
 
 /// What a schedule needs to know of its device.
@@ -48,7 +48,7 @@ struct Schedule<'a> {
     prefetching: bool,
 }
 
-wraps_emit!(Schedule);
+translates!(Schedule);
 
 /// `None` if `kernel` is no Flow kernel.
 pub fn schedule(kernel: &Function, machine: Machine) -> Option<Function> {
@@ -83,14 +83,6 @@ pub fn schedule(kernel: &Function, machine: Machine) -> Option<Function> {
 }
 
 impl<'a> Translate<'a> for Schedule<'a> {
-    fn translator(&self) -> &Translator<'a> {
-        &self.from
-    }
-
-    fn translator_mut(&mut self) -> &mut Translator<'a> {
-        &mut self.from
-    }
-
     fn translate(&mut self, op: &'a Op) {
         match op.kind {
             OpKind::Parallel => self.nest(op),

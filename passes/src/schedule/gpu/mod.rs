@@ -18,7 +18,7 @@ use weir_dialects::{Attr, Attrs, DYNAMIC, Element, Function, Key, Op, OpKind, Ty
 use weir_format::SpirvCode;
 
 use super::bufferize::bufferize;
-use crate::emit::{Border, Control, Emit, Range, Translate, Translator, wraps_emit};
+use crate::emit::{Border, Control, Emit, Range, Translate, Translator, translates};
 
 /// The lanes of a workgroup whose invocations work alone.
 const LANES: i64 = 64;
@@ -68,7 +68,7 @@ struct Grid<'a> {
     partials: FxHashMap<Value, Partials>,
 }
 
-wraps_emit!(Grid);
+translates!(Grid, grid => grid.points[grid.point].from);
 
 /// `kernel` is a Flow kernel.
 pub fn schedule_on_grid(kernel: &Function) -> Function {
@@ -101,14 +101,6 @@ pub fn schedule_on_grid(kernel: &Function) -> Function {
 }
 
 impl<'a> Translate<'a> for Grid<'a> {
-    fn translator(&self) -> &Translator<'a> {
-        &self.points[self.point].from
-    }
-
-    fn translator_mut(&mut self) -> &mut Translator<'a> {
-        &mut self.points[self.point].from
-    }
-
     /// For the point at hand alone.
     fn translate(&mut self, op: &'a Op) {
         match op.kind {

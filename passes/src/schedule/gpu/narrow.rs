@@ -7,7 +7,7 @@ use smallvec::smallvec;
 use weir_dialects::{Attr, Element, Function, Key, Op, OpKind, Type, Value, Values};
 
 use super::rounds::{Rounds, SAFE};
-use crate::emit::{Border, Emit, Range, Translate, Translator, Types, wraps_emit};
+use crate::emit::{Border, Emit, Range, Translate, Translator, Types, translates};
 
 const LOW: usize = 0;
 const WHOLE: usize = 1;
@@ -19,7 +19,7 @@ struct Narrow<'a> {
     ranges: &'a [Range],
 }
 
-wraps_emit!(Narrow);
+translates!(Narrow);
 
 pub(super) fn narrow(kernel: &Function, ranges: &[Range]) -> Function {
     let mut narrow = Narrow { emit: Emit::new(kernel.header()), from: Translator::new(kernel), ranges };
@@ -31,14 +31,6 @@ pub(super) fn narrow(kernel: &Function, ranges: &[Range]) -> Function {
 }
 
 impl<'a> Translate<'a> for Narrow<'a> {
-    fn translator(&self) -> &Translator<'a> {
-        &self.from
-    }
-
-    fn translator_mut(&mut self) -> &mut Translator<'a> {
-        &mut self.from
-    }
-
     fn convert_type(&self, ty: Type) -> Types {
         smallvec![if ty == Type::INDEX { Type::I64 } else { ty }]
     }
