@@ -39,7 +39,8 @@ keys! {
     // Devices and shaders.
     Vulkan "vulkan" ByAddress "by_address" Guarded "guarded" Overwritten "overwritten" Accesses "accesses" Buffers "buffers" Opcode "opcode"
     Layout "layout" Signed "signed" Volatile "volatile" ResultType "result_type" Decorations "decorations"
-    ReadOnly "read_only" Merge "merge" Continue "continue" Control "control" Pinned "pinned" Version "version"
+    ReadOnly "read_only" Uninitialized "uninitialized"
+    Merge "merge" Continue "continue" Control "control" Pinned "pinned" Version "version"
     // VM.
     Numbers "numbers" Slots "slots" Pieces "pieces"
     // Machine code.

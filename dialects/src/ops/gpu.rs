@@ -24,7 +24,7 @@ macro_rules! gpu_ops {
         SpirvExit "spirv.exit": Special, Terminates, PLAIN, [OPCODE, LAYOUT, ints(Key::Signed)],
             "As `spirv.op`, for an instruction that ends a block and goes to no other, such as `Kill`.";
         SpirvReference "spirv.reference": Letters("->_"), Pure, PLAIN,
-            [need(Key::Name, AttrKind::Symbol), flag(Key::ReadOnly)],
+            [need(Key::Name, AttrKind::Symbol), flag(Key::ReadOnly), flag(Key::Uninitialized)],
             "A variable, specialization constant or aggregate that the `spirv.module` declares.";
         SpirvUndefined "spirv.undefined": Letters("->_"), Pure, PLAIN, [], "Any value of its type.";
         SpirvVariable "spirv.variable": Special, Allocates, PLAIN, [], "Memory of the function's own.";

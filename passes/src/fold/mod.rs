@@ -67,7 +67,9 @@ pub fn fold(function: &Function, settings: &Settings) -> Option<Function> {
     let rounds = if function.kind.is_shader() { 2 * MOST_ROUNDS } else { MOST_ROUNDS };
     for _ in 0..if is_foldable(function) { rounds } else { 0 } {
         if function.kind.is_shader() {
-            folded = shader::whole_accesses(folded.as_ref().unwrap_or(function)).or(folded);
+            for step in [shader::private_to_local, shader::whole_accesses] {
+                folded = step(folded.as_ref().unwrap_or(function)).or(folded);
+            }
         }
         let source = folded.as_ref().unwrap_or(function);
         let shape = Shape::of(source);

@@ -1,7 +1,7 @@
 //! Inlines the functions of a shader, blocks and all, and keeps its control flow structured.
 
 use rustc_hash::FxHashMap;
-use weir_dialects::spirv::{Code, Opcode};
+use weir_dialects::spirv::{self, Code, Opcode, Word};
 use weir_dialects::{Attr, BlockId, Builder, Function, Key, Loc, Op, OpKind, Successor, Symbol, Type, Value, limits};
 
 use super::{Callees, LARGEST_CALLER};
@@ -29,13 +29,14 @@ fn returns_inside(function: &Function, opens: fn(OpKind) -> bool) -> bool {
 }
 
 /// A return becomes a break, which can leave only the innermost loop or switch. A `Kill` may not be everywhere that
-/// a call may.
+/// a call may, and debug information names the function that it is in.
 pub(super) fn is_inlinable(function: &Function) -> bool {
-    let mut kills = false;
+    let (mut stays, itself) = (false, Word::Symbol(function.name.clone()));
     function.walk(function.body, &mut |op| {
-        kills |= op.kind == OpKind::SpirvExit && Code::of(op) != Some(Code::Core(Opcode::Unreachable));
+        stays |= op.kind == OpKind::SpirvExit && Code::of(op) != Some(Code::Core(Opcode::Unreachable));
+        stays |= op.kind == OpKind::SpirvOp && spirv::layout(op).is_some_and(|words| words.contains(&itself));
     });
-    !kills
+    !stays
         && !function.is_declaration()
         && function.attrs.int(Key::Control) & DONT_INLINE == 0
         && !returns_inside(function, |kind| matches!(kind, OpKind::SpirvLoop | OpKind::Switch))

@@ -12,7 +12,14 @@ pub fn apply<'e>(operator: Operator, operands: &[Term<'e>], to: Element) -> Opti
     let (a, b, kind) = (operands[0], operands[operands.len() - 1], operator.kind());
     let (emitter, is_plain_word) = (a.emitter, a.width() >= 32 && !a.emitter.support.is_paired(a.element()));
     Some(match kind {
-        Fma if operator != Operator::MultiplyAdd => fused(a, operands[1], b, true),
+        Fma if operator != Operator::MultiplyAdd => exact_fma(a, operands[1], b),
+        // Some drivers take an `f64` of 2^24 or more for a whole number, as they may an `f32`.
+        Trunc if to == Element::F64 => a.abs().unary(Floor).copysign(a),
+        Ceil if to == Element::F64 => -(-a).unary(Floor),
+        RoundEven if to == Element::F64 => {
+            let whole = 2f64.powi(52);
+            a.unless(a.abs().lt(whole), ((a.abs() + whole) - whole).copysign(a))
+        }
         NegF => (a.bits() ^ a.sign_bit()).bitcast(to),
         AbsF => (a.bits() & !a.sign_bit()).bitcast(to),
         CopySign => ((a.bits() & !a.sign_bit()) | (b.bits() & a.sign_bit())).bitcast(to),
@@ -49,9 +56,16 @@ fn two_sum<'e>(a: Term<'e>, b: Term<'e>) -> [Term<'e>; 2] {
     [sum, (a - (sum - from_b)) + (b - from_b)]
 }
 
+/// As [`fused`], where the product alone may also overflow.
+fn exact_fma<'e>(a: Term<'e>, b: Term<'e>, c: Term<'e>) -> Term<'e> {
+    let overflows = (a * b).abs().eq(f64::INFINITY) & a.abs().lt(f64::INFINITY) & b.abs().lt(f64::INFINITY);
+    let [down, up] = [0.25, 4.0].map(|scale| a.constant(1.0).unless(overflows, scale));
+    (fused(a * down, b, c * down, true) * up).unless(overflows & c.abs().eq(f64::INFINITY), c)
+}
+
 /// `a * b + c` from ops that round each on their own, since a device may do the same with its `Fma`. It is exact
-/// wherever the result is, and else may round twice unless it is to `round_once`. Parts of the product that overflow
-/// or underflow are lost.
+/// wherever the result is, and else may round twice unless it is to `round_once`. Parts of the product that
+/// underflow are lost.
 pub fn fused<'e>(a: Term<'e>, b: Term<'e>, c: Term<'e>, round_once: bool) -> Term<'e> {
     let ([a_high, a_low], [b_high, b_low], product) = (split(a), split(b), a * b);
     let lost = (((a_high * b_high - product) + a_high * b_low) + a_low * b_high) + a_low * b_low;

@@ -90,3 +90,46 @@ func.func @main(%keys: tensor<100000xf32>, %values: tensor<100000xi32>) -> (tens
   }) {dimension = 0 : i64, is_stable = true} : (tensor<100000xf32>, tensor<100000xi32>) -> (tensor<100000xf32>, tensor<100000xi32>)
   return %sorted#0, %sorted#1 : tensor<100000xf32>, tensor<100000xi32>
 }
+
+// -----
+
+// Loops that are too long only together.
+// inputs: 8010x64xi32
+func.func @main(%a: tensor<8010x64xi32>) -> tensor<64xi32> {
+  %rows0 = stablehlo.slice %a [0:8000, 0:64] : (tensor<8010x64xi32>) -> tensor<8000x64xi32>
+  %sum0_start = stablehlo.constant dense<0> : tensor<i32>
+  %sum0 = stablehlo.reduce(%rows0 init: %sum0_start) applies stablehlo.add across dimensions = [0] : (tensor<8000x64xi32>, tensor<i32>) -> tensor<64xi32>
+  %rows1 = stablehlo.slice %a [1:8001, 0:64] : (tensor<8010x64xi32>) -> tensor<8000x64xi32>
+  %sum1_start = stablehlo.constant dense<0> : tensor<i32>
+  %sum1 = stablehlo.reduce(%rows1 init: %sum1_start) applies stablehlo.add across dimensions = [0] : (tensor<8000x64xi32>, tensor<i32>) -> tensor<64xi32>
+  %all1 = stablehlo.xor %sum0, %sum1 : tensor<64xi32>
+  %rows2 = stablehlo.slice %a [2:8002, 0:64] : (tensor<8010x64xi32>) -> tensor<8000x64xi32>
+  %sum2_start = stablehlo.constant dense<0> : tensor<i32>
+  %sum2 = stablehlo.reduce(%rows2 init: %sum2_start) applies stablehlo.add across dimensions = [0] : (tensor<8000x64xi32>, tensor<i32>) -> tensor<64xi32>
+  %all2 = stablehlo.xor %all1, %sum2 : tensor<64xi32>
+  %rows3 = stablehlo.slice %a [3:8003, 0:64] : (tensor<8010x64xi32>) -> tensor<8000x64xi32>
+  %sum3_start = stablehlo.constant dense<0> : tensor<i32>
+  %sum3 = stablehlo.reduce(%rows3 init: %sum3_start) applies stablehlo.add across dimensions = [0] : (tensor<8000x64xi32>, tensor<i32>) -> tensor<64xi32>
+  %all3 = stablehlo.xor %all2, %sum3 : tensor<64xi32>
+  %rows4 = stablehlo.slice %a [4:8004, 0:64] : (tensor<8010x64xi32>) -> tensor<8000x64xi32>
+  %sum4_start = stablehlo.constant dense<0> : tensor<i32>
+  %sum4 = stablehlo.reduce(%rows4 init: %sum4_start) applies stablehlo.add across dimensions = [0] : (tensor<8000x64xi32>, tensor<i32>) -> tensor<64xi32>
+  %all4 = stablehlo.xor %all3, %sum4 : tensor<64xi32>
+  %rows5 = stablehlo.slice %a [5:8005, 0:64] : (tensor<8010x64xi32>) -> tensor<8000x64xi32>
+  %sum5_start = stablehlo.constant dense<0> : tensor<i32>
+  %sum5 = stablehlo.reduce(%rows5 init: %sum5_start) applies stablehlo.add across dimensions = [0] : (tensor<8000x64xi32>, tensor<i32>) -> tensor<64xi32>
+  %all5 = stablehlo.xor %all4, %sum5 : tensor<64xi32>
+  %rows6 = stablehlo.slice %a [6:8006, 0:64] : (tensor<8010x64xi32>) -> tensor<8000x64xi32>
+  %sum6_start = stablehlo.constant dense<0> : tensor<i32>
+  %sum6 = stablehlo.reduce(%rows6 init: %sum6_start) applies stablehlo.add across dimensions = [0] : (tensor<8000x64xi32>, tensor<i32>) -> tensor<64xi32>
+  %all6 = stablehlo.xor %all5, %sum6 : tensor<64xi32>
+  %rows7 = stablehlo.slice %a [7:8007, 0:64] : (tensor<8010x64xi32>) -> tensor<8000x64xi32>
+  %sum7_start = stablehlo.constant dense<0> : tensor<i32>
+  %sum7 = stablehlo.reduce(%rows7 init: %sum7_start) applies stablehlo.add across dimensions = [0] : (tensor<8000x64xi32>, tensor<i32>) -> tensor<64xi32>
+  %all7 = stablehlo.xor %all6, %sum7 : tensor<64xi32>
+  %rows8 = stablehlo.slice %a [8:8008, 0:64] : (tensor<8010x64xi32>) -> tensor<8000x64xi32>
+  %sum8_start = stablehlo.constant dense<0> : tensor<i32>
+  %sum8 = stablehlo.reduce(%rows8 init: %sum8_start) applies stablehlo.add across dimensions = [0] : (tensor<8000x64xi32>, tensor<i32>) -> tensor<64xi32>
+  %all8 = stablehlo.xor %all7, %sum8 : tensor<64xi32>
+  return %all8 : tensor<64xi32>
+}

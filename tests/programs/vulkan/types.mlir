@@ -76,3 +76,22 @@ func.func @main(%table: tensor<4x7xi8>, %keys: tensor<30x1xui32>, %rows: tensor<
   }) {scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>} : (tensor<4x7xi8>, tensor<30x1xui32>, tensor<30x7xi8>) -> tensor<4x7xi8>
   return %new : tensor<4x7xi8>
 }
+
+// -----
+
+// A fused multiply-add of any bits, but for those whose products underflow.
+// inputs: 4096xi32 4096xi32 4096xi32
+func.func @main(%x: tensor<4096xi32>, %y: tensor<4096xi32>, %z: tensor<4096xi32>) -> tensor<4096xf32> {
+  %large = stablehlo.constant dense<0x38000000> : tensor<4096xi32>
+  %finite = stablehlo.constant dense<0xFEFFFFFF> : tensor<4096xi32>
+  %x1 = stablehlo.or %x, %large : tensor<4096xi32>
+  %y1 = stablehlo.or %y, %large : tensor<4096xi32>
+  %x2 = stablehlo.and %x1, %finite : tensor<4096xi32>
+  %y2 = stablehlo.and %y1, %finite : tensor<4096xi32>
+  %z2 = stablehlo.and %z, %finite : tensor<4096xi32>
+  %a = stablehlo.bitcast_convert %x2 : (tensor<4096xi32>) -> tensor<4096xf32>
+  %b = stablehlo.bitcast_convert %y2 : (tensor<4096xi32>) -> tensor<4096xf32>
+  %c = stablehlo.bitcast_convert %z2 : (tensor<4096xi32>) -> tensor<4096xf32>
+  %fused = math.fma %a, %b, %c : tensor<4096xf32>
+  return %fused : tensor<4096xf32>
+}

@@ -7,6 +7,7 @@ mod manual;
 mod programs;
 mod random;
 mod restructured;
+mod vulkan;
 mod weights;
 
 use weir::pipeline::{Level, PASSES};

@@ -3,7 +3,7 @@
 use weir_dialects::{IntPredicate, Op, OpKind, Value, Values};
 
 use super::plan::Plan;
-use super::rounds::{CHUNK, Rounds};
+use super::rounds::{CHUNK, Rounds, SAFE};
 use super::{Grid, Partials, QUAD, Team};
 use crate::emit::{Control, Translate};
 use crate::flow::combiner::combining_ops;
@@ -42,14 +42,18 @@ impl<'a> Grid<'a> {
         let is_plain = stored.len() == ops.iter().filter(|op| op.kind == OpKind::Store).count()
             && !loaded.iter().any(|memory: &&Value| stored.contains(memory));
         let nest = Nest { op, axes: strides.axes(), strides, is_plain, op_count };
+        // The loops that stay whole must be short enough all together.
+        let most_whole = SAFE / 2 / ops.iter().filter(|op| self.loop_extents(op).is_some()).count().max(1) as i64;
+        let mut is_done = false;
         for (position, &long) in ops.iter().enumerate() {
-            if let Some(length) = self.chunk_length(long) {
+            let length = self.chunk_length(long, most_whole.min(2 * CHUNK));
+            // A scan's stores are all in its loop.
+            is_done = long.kind == OpKind::For && length.is_some();
+            if let Some(length) = length {
                 self.long_loop(&nest, &ops[..position], long, length);
             }
         }
-        // A scan's stores are all in its loop.
-        let is_done = |last: &&Op| last.kind == OpKind::For && self.chunk_length(last).is_some();
-        if !ops.last().is_some_and(is_done) {
+        if !is_done {
             let (plan, once) = (self.plan(&nest, &ops, 1), self.index(1));
             self.spread(&nest, plan, [once, once], |this, _| this.at_points(ops.iter().copied()));
         }
@@ -67,13 +71,13 @@ impl<'a> Grid<'a> {
         }
     }
 
-    /// The steps of each chunk, if `op` is a loop that may be too long for one invocation.
-    fn chunk_length(&self, op: &'a Op) -> Option<i64> {
+    /// The steps of each chunk, if `op` is a loop that may take more than `most_rounds`.
+    fn chunk_length(&self, op: &'a Op, most_rounds: i64) -> Option<i64> {
         let extents = self.loop_extents(op).filter(|extents| extents.iter().all(|&it| !self.parts(it).is_empty()))?;
         let inside = Rounds { function: self.source(), ranges: &self.ranges, is_bound: false }.inside(op);
         let length = (CHUNK / inside.saturating_add(1) / QUAD).max(1) * QUAD;
         let steps = extents.iter().map(|&extent| self.range(self.get(extent)).high).fold(1, i64::saturating_mul);
-        (steps > 2 * length).then_some(length)
+        (steps.saturating_mul(inside.saturating_add(1)) > most_rounds && steps > QUAD).then_some(length)
     }
 
     /// Runs the chunks of `op` side by side if its order is free, and else one a round.

@@ -203,13 +203,16 @@ impl<'a> Body<'a, '_> {
         if self.loop_merge.is_some() && (merge.is_some() || !matches!(op.kind, OpKind::Br | OpKind::CondBr)) {
             self.split(None);
         }
-        // A phi tells its edges apart by their blocks.
+        // A phi tells its edges apart by their blocks, and a case may not be the end of some other construct.
         let (mut direct, mut detours, mut targets) = (FxHashMap::default(), Vec::new(), Vec::new());
         for edge in &op.successors {
             let id = self.block_ids[&edge.block];
+            let leaves = op.kind == OpKind::Switch
+                && Some(id) != merge
+                && self.function.ops(edge.block).map_while(label_of).any(|label| self.labels.contains_key(&label));
             targets.push(match direct.get(&edge.block) {
                 Some(&first) if first == edge && op.kind == OpKind::Switch => id,
-                None => {
+                None if !leaves => {
                     direct.insert(edge.block, edge);
                     self.arrive(edge).map(|()| id)?
                 }

@@ -9,7 +9,7 @@ use rspirv::dr::{self, Instruction, Operand};
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use weir_dialects::spirv::{self, Code, Opcode, Word};
+use weir_dialects::spirv::{self, Code, Opcode, StorageClass, Word};
 use weir_dialects::{Attrs, Diagnostic, Element, Function, FunctionKind, Key, Loc, Op, Symbol, Type};
 
 use crate::link::LinkError;
@@ -186,7 +186,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Drops the types and plain constants that nothing uses, and what is said of them.
+    /// Drops the types, plain constants and private variables that nothing uses, and what is said of them.
     fn drop_unused(&mut self) {
         let module = &mut self.module;
         let uses = |instruction: &Instruction| -> SmallVec<[Id; 4]> {
@@ -203,13 +203,19 @@ impl Writer<'_> {
         let mut dropped = FxHashSet::default();
         for instruction in module.types_global_values.iter().rev() {
             let opcode = instruction.class.opcode;
-            let is_optional = opcode.is_type() || opcode == Opcode::Undef || spirv::table::CONSTANTS.contains(&opcode);
+            let is_private = opcode == Opcode::Variable
+                && instruction.operands.first() == Some(&Operand::LiteralBit32(StorageClass::Private as u32));
+            let is_optional =
+                is_private || opcode.is_type() || opcode == Opcode::Undef || spirv::table::CONSTANTS.contains(&opcode);
             match instruction.result_id.filter(|id| is_optional && !used.contains(id)) {
                 Some(id) => _ = dropped.insert(id),
                 None => used.extend(uses(instruction)),
             }
         }
         module.types_global_values.retain(|it| it.result_id.is_none_or(|id| !dropped.contains(&id)));
+        for entry in &mut module.entry_points {
+            entry.operands.retain(|operand| operand.id_ref_any().is_none_or(|id| !dropped.contains(&id)));
+        }
         for list in [&mut module.annotations, &mut module.debug_names] {
             list.retain(|it| it.operands.first().and_then(Operand::id_ref_any).is_none_or(|id| !dropped.contains(&id)));
         }

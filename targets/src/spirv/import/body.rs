@@ -172,8 +172,12 @@ impl Body<'_> {
             Some(Global::Constant(ty, lanes)) => Some((constant(&mut self.out, *ty, lanes), *ty)),
             Some(Global::Named(name, Some(ty))) => {
                 let mut op = Op::new(OpKind::SpirvReference, &[]).with(Key::Name, Attr::Symbol(name.clone()));
-                if self.importer.read_only.contains(&id) {
-                    op.attrs.set(Key::ReadOnly, Attr::Int(1));
+                for (key, ids) in
+                    [(Key::ReadOnly, &self.importer.read_only), (Key::Uninitialized, &self.importer.uninitialized)]
+                {
+                    if ids.contains(&id) {
+                        op.attrs.set(key, Attr::Int(1));
+                    }
                 }
                 if !self.importer.volatile.contains(&id) {
                     self.plain.insert(id);

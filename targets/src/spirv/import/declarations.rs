@@ -187,6 +187,9 @@ impl<'a> Importer<'a> {
         if is_read_only {
             self.read_only.insert(id);
         }
+        if instruction.operands == [Operand::StorageClass(StorageClass::Private)] {
+            self.uninitialized.insert(id);
+        }
     }
 
     fn wrap(&self, out: &mut Builder, instruction: &Located, name: Option<Symbol>) -> Fallible {

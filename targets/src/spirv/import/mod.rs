@@ -64,6 +64,8 @@ struct Importer<'a> {
     volatile: FxHashSet<Id>,
     /// The types of uniform blocks, and the variables that a shader cannot write.
     read_only: FxHashSet<Id>,
+    /// The private variables that start with no value.
+    uninitialized: FxHashSet<Id>,
 }
 
 /// The items of the shader in `bytes`: its `spirv.module`, then its functions. They are verified, and can be exported.

@@ -1,0 +1,53 @@
+//! Makes the private variables of a shader local to an entry point that calls nothing, so that they can become values.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use weir_dialects::spirv::StorageClass;
+use weir_dialects::{Function, Key, Op, OpKind, Result, Rewrite, Rewriter, Symbol, Type, Value};
+
+struct Locals<'a> {
+    rewriter: Rewriter<'a>,
+    variables: FxHashMap<&'a Symbol, Value>,
+}
+
+fn is_private(ty: Type) -> bool {
+    ty.pointee().is_some_and(|(class, _)| class == StorageClass::Private)
+}
+
+/// `None` if there are none, or if anything but the function's own loads and stores may see one.
+pub fn private_to_local(function: &Function) -> Option<Function> {
+    let (mut references, mut names, mut is_closed) = (Vec::new(), FxHashSet::default(), function.public);
+    function.walk(function.body, &mut |op| match op.kind {
+        OpKind::SpirvReference if is_private(function.ty(op.result())) => {
+            is_closed &= op.attrs.flag(Key::Uninitialized);
+            references.extend(names.insert(op.attrs.symbol(Key::Name)).then_some(op));
+        }
+        OpKind::SpirvLoad | OpKind::SpirvStore | OpKind::SpirvAccessChain => {}
+        kind => is_closed &= kind != OpKind::Call && !op.uses().any(|value| is_private(function.ty(value))),
+    });
+    (is_closed && !references.is_empty()).then_some(())?;
+    let mut locals = Locals { rewriter: Rewriter::new(function), variables: FxHashMap::default() };
+    for op in references {
+        let ty = locals.convert_type(function.ty(op.result()));
+        locals.variables.insert(op.attrs.symbol(Key::Name), locals.rewriter.out.typed(OpKind::SpirvVariable, &[], ty));
+    }
+    locals.run().ok().map(|()| locals.rewriter.finish())
+}
+
+impl<'a> Rewrite<'a> for Locals<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.rewriter
+    }
+
+    fn convert_type(&self, ty: Type) -> Type {
+        ty.pointee()
+            .filter(|_| is_private(ty))
+            .map_or(ty, |(_, pointee)| Type::pointer(StorageClass::Function, pointee))
+    }
+
+    fn op(&mut self, op: &'a Op) -> Result {
+        let name = op.attrs.text(Key::Name).filter(|_| op.kind == OpKind::SpirvReference);
+        let Some(&variable) = name.and_then(|name| self.variables.get(name)) else { return self.copy(op) };
+        self.rewriter.set(op.result(), variable);
+        Ok(())
+    }
+}
