@@ -40,7 +40,9 @@ class Lap:
 def call(*command: object, timeout_s: float = 60) -> tuple[str, float]:
     """The output of a command, and its milliseconds."""
     start = time.perf_counter()
-    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, timeout=timeout_s, check=False)
+    done = subprocess.run(
+        [str(word) for word in command], capture_output=True, text=True, timeout=timeout_s, check=False
+    )
     elapsed_ms = (time.perf_counter() - start) * 1e3
     if done.returncode:
         raise RuntimeError(done.stderr.strip()[:300] or f"exit status {done.returncode}")
@@ -50,7 +52,10 @@ def call(*command: object, timeout_s: float = 60) -> tuple[str, float]:
 def peak_mb(*command: object, timeout_s: float = 60) -> float:
     """GNU time measures it, since a child of this process would start with this one's peak."""
     timed = ["/usr/bin/time", "--format=%M", *map(str, command)]
-    return int(subprocess.run(timed, capture_output=True, text=True, timeout=timeout_s, check=True).stderr.split()[-1]) / 1024
+    return (
+        int(subprocess.run(timed, capture_output=True, text=True, timeout=timeout_s, check=True).stderr.split()[-1])
+        / 1024
+    )
 
 
 def inputs(folder: Path) -> list[str]:

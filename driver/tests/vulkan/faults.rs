@@ -53,15 +53,7 @@ fn no_device_is_an_error() {
 #[ignore = "needs Vulkan"]
 fn a_failing_driver_is_an_error() {
     let folder = compiled();
-    let real = folder.run("cc -print-file-name=libvulkan.so.1");
-    folder.write("loader.c", include_str!("loader.c"));
-    folder.run(&format!(
-        "cc -shared -fPIC -Wall -Wextra -Werror -DREAL_LOADER=\"{}\" loader.c -o libvulkan.so.1",
-        real.trim()
-    ));
-    let with = |fault: &str| {
-        outcome(folder.command(RUN).env("LD_LIBRARY_PATH", folder.0.path()).env("WEIR_TEST_FAULT", fault))
-    };
+    let with = |fault: &str| folder.behind_stand_in(RUN, fault);
     says(with("none"), 0, "result[0]");
     says(with("lost"), 1, "the Vulkan device is lost");
     says(with("memory"), 1, "out of memory on the Vulkan device");

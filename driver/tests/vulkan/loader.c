@@ -1,6 +1,8 @@
 // Stands in for the Vulkan loader: passes each call on to the real one, but fails as WEIR_TEST_FAULT says.
+// With "trace" it prints a letter for each barrier, copy, dispatch and submission.
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +27,32 @@ static void features_without_f64(void *device, void *features) {
   ((unsigned *)features)[4 + 39] = 0;
 }
 
+// Every argument of these commands is an integer or a pointer, and none has more than ten.
+typedef long (*Command)(long, long, long, long, long, long, long, long, long, long);
+
+#define TRACED(letter)                                                                                          \
+  static Command real_##letter;                                                                                 \
+  static long traced_##letter(long a, long b, long c, long d, long e, long f, long g, long h, long i, long j) { \
+    fputs(#letter, stderr);                                                                                     \
+    return real_##letter(a, b, c, d, e, f, g, h, i, j);                                                         \
+  }
+
+TRACED(B)
+TRACED(C)
+TRACED(D)
+TRACED(S)
+
+#define TRACE(letter, command)                                                                                  \
+  if (is_fault("trace") && strcmp(name, command) == 0) {                                                        \
+    real_##letter = (Command)device_lookup(device, name);                                                       \
+    return (Function)traced_##letter;                                                                           \
+  }
+
 static Function device_function(void *device, const char *name) {
+  TRACE(B, "vkCmdPipelineBarrier")
+  TRACE(C, "vkCmdCopyBuffer")
+  TRACE(D, "vkCmdDispatch")
+  TRACE(S, "vkQueueSubmit")
   if (is_fault("lost") && strcmp(name, "vkQueueSubmit") == 0) return (Function)lost;
   if (is_fault("memory") && strcmp(name, "vkAllocateMemory") == 0) return (Function)exhausted;
   return device_lookup(device, name);

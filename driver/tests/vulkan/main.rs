@@ -58,6 +58,14 @@ impl Folder {
         text
     }
 
+    /// The outcome of a command whose loader is `loader.c`.
+    fn behind_stand_in(&self, line: &str, fault: &str) -> (i32, String) {
+        let real = format!("-DREAL_LOADER=\"{}\"", self.run("cc -print-file-name=libvulkan.so.1").trim());
+        self.write("loader.c", include_str!("loader.c"));
+        self.run(&format!("cc -shared -fPIC -Wall -Wextra -Werror {real} loader.c -o libvulkan.so.1"));
+        outcome(self.command(line).env("LD_LIBRARY_PATH", self.0.path()).env("WEIR_TEST_FAULT", fault))
+    }
+
     /// Checks each `.spv` in the folder `name`, and counts them.
     fn validate_all(&self, name: &str) -> usize {
         let files = std::fs::read_dir(self.0.path().join(name)).unwrap().map(|entry| entry.unwrap().path());

@@ -68,6 +68,25 @@ fn on_vulkan_alone_the_op_and_the_way_out_are_named() {
 
 #[test]
 #[ignore = "needs Vulkan"]
+fn a_warm_call_is_one_submission_that_uploads_nothing() {
+    let text = "
+    func.func @main(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+      %w = stablehlo.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>
+      %a = stablehlo.dot %x, %w : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+      %b = stablehlo.dot %w, %x : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+      %c = stablehlo.dot %a, %b : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+      return %c : tensor<2x2xf32>
+    }";
+    let line = "weir bench in.mlir --device=vulkan --input=2x2xf32=1 --seconds=0";
+    let (_, printed) = Folder::new().write("in.mlir", text).behind_stand_in(line, "trace");
+    let calls: Vec<_> =
+        printed.lines().last().unwrap().split_inclusive('S').map(|call| call.trim_start_matches('B')).collect();
+    // The first two products need no barrier between them. The last copy brings the result.
+    assert_eq!(calls, ["CCBDDBDBCBS", "DDBDBCBS", "DDBDBCBS", "DDBDBCBS"]);
+}
+
+#[test]
+#[ignore = "needs Vulkan"]
 fn a_library_call_runs_on_the_cpu() {
     let folder = Folder::new();
     let printed =

@@ -26,6 +26,9 @@ const FIXED: u64 = 1 << 50;
 /// Every device can bind a buffer of this size.
 const LARGEST_BINDING: i64 = 1 << 27;
 
+/// How the name of a kernel on the GPU ends.
+const ON_GPU: &str = "_gpu";
+
 /// The devices that a module may use.
 #[derive(Clone, Copy)]
 pub struct Devices {
@@ -84,8 +87,9 @@ pub fn place(mut function: Function, items: &mut Vec<Function>, devices: Devices
     let mut used = FxHashSet::default();
     for id in (0..function.op_count()).map(weir_dialects::OpId::from_index) {
         let op = &function[id];
-        let Some(name) = kernel_of(op).filter(|name| obstacles.contains_key(name)) else { continue };
-        let (key, attr, name) = match on_cpu.contains(&op.result()) {
+        let Some(name) = kernel_of(op).filter(|name| !name.ends_with(ON_GPU)) else { continue };
+        // A kernel that came with the text stays where it is.
+        let (key, attr, name) = match !obstacles.contains_key(&name) || on_cpu.contains(&op.result()) {
             true => (Key::Accesses, accesses(&function, op), name),
             false => (Key::Kernel, Attr::Symbol(gpu_name(&name)), gpu_name(&name)),
         };
@@ -99,7 +103,7 @@ pub fn place(mut function: Function, items: &mut Vec<Function>, devices: Devices
 }
 
 fn gpu_name(name: &str) -> Symbol {
-    format!("{name}_gpu").into()
+    format!("{name}{ON_GPU}").into()
 }
 
 fn for_gpu(kernel: &Function) -> Function {

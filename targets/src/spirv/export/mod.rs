@@ -16,6 +16,9 @@ use crate::link::LinkError;
 
 type Id = u32;
 
+/// An instruction's kind, type and words.
+type Spelling = (Opcode, Option<Id>, SmallVec<[u32; 4]>);
+
 /// Why an op cannot be written.
 type Fallible<T = ()> = Result<T, String>;
 
@@ -27,8 +30,8 @@ struct Writer<'a> {
     names: FxHashMap<&'a Symbol, Id>,
     declarations: FxHashMap<&'a Symbol, (&'a Function, &'a Op)>,
     functions: FxHashMap<&'a Symbol, &'a Function>,
-    /// The types and constants that are made on demand, by their instruction, type and words.
-    unique: FxHashMap<(Opcode, Option<Id>, SmallVec<[u32; 4]>), Id>,
+    /// The types and constants that are made on demand.
+    unique: FxHashMap<Spelling, Id>,
     types: FxHashMap<Type, Id>,
     glsl: Option<Id>,
 }
