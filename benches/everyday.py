@@ -141,7 +141,7 @@ def adam_step(weights: Any, gradient: Any, mean: Any, root: Any) -> Any:
     return weights - 1e-3 * mean / (jnp.sqrt(variance) + 1e-8), mean, variance
 
 
-@among(UNSEEN, lambda: (normal(2, 32, 32, 48), normal(3, 3, 48, 24)))
+@among(TUNED, lambda: (normal(2, 32, 32, 48), normal(3, 3, 48, 24)))
 def upsampling(image: Any, kernel: Any) -> Any:
     return jax.nn.relu(lax.conv_transpose(image, kernel, (2, 2), "SAME"))
 
@@ -149,3 +149,8 @@ def upsampling(image: Any, kernel: Any) -> Any:
 @among(UNSEEN, lambda: (normal(200_000),))
 def quantiles(samples: Any) -> Any:
     return jnp.percentile(samples, jnp.array([1.0, 50, 99]))
+
+
+@among(UNSEEN, lambda: (normal(8000, 96), integers(0, 8000, 64, 50)))
+def embedding_gradient(table: Any, tokens: Any) -> Any:
+    return jax.grad(lambda table: jnp.tanh(table[tokens].mean(1)).sum())(table)

@@ -83,20 +83,25 @@ TUNED: dict[str, Callable[[], Program]] = {
     "cumsum": lambda: unary(lambda x: jnp.cumsum(x, 1), 256, 4096),
     "random_normal": lambda: Program(lambda seed: jax.random.normal(jax.random.key(seed), (500, 1000)), (np.int32(3),)),
     "bf16_product": lambda: Program(in_bf16, (normal(256, 768), normal(768, 768))),
+    "tall_product": lambda: product("mk,kn->mn", (20_000, 96), (96, 20)),
+    "int8_product": lambda: Program(
+        in_int8, (integers(-128, 128, 200, 640, dtype=np.int8), integers(-128, 128, 640, 500, dtype=np.int8))
+    ),
     "dynamic_layer": dynamic_layer,
     "pendulums": lambda: pendulums(4, 2000),
 }
 
 UNSEEN: dict[str, Callable[[], Program]] = {
-    "tall_product": lambda: product("mk,kn->mn", (20_000, 96), (96, 20)),
+    "gram_matrix": lambda: product("km,kn->mn", (6000, 70), (6000, 90)),
     "transposed_lhs": lambda: product("km,kn->mn", (900, 500), (900, 330)),
     "strided_conv": lambda: convolution((4, 65, 65, 24), (5, 5, 24, 40), 2, dimension_numbers=NHWC),
     "attention_300": lambda: attention(16, 300, 48),
     "middle_max": lambda: unary(lambda x: x.max(1), 96, 300, 70),
     "swap_heads": lambda: unary(lambda x: x.transpose(0, 2, 1, 3), 8, 256, 12, 64),
-    "int8_product": lambda: Program(
-        in_int8, (integers(-128, 128, 200, 640, dtype=np.int8), integers(-128, 128, 640, 500, dtype=np.int8))
+    "grouped_conv": lambda: convolution(
+        (2, 30, 30, 64), (3, 3, 16, 128), dimension_numbers=NHWC, feature_group_count=4
     ),
+    "row_variance": lambda: unary(lambda x: x.var(1), 3000, 700),
     "batch_norm": lambda: unary(lambda x: jax.nn.standardize(x, (0, 1, 2)), 16, 28, 28, 96),
     "stencil": lambda: unary(
         lambda x: x[1:-1, 1:-1] - (x[2:, 1:-1] + x[:-2, 1:-1] + x[1:-1, 2:] + x[1:-1, :-2]) / 4, 900, 900

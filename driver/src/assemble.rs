@@ -22,15 +22,14 @@ const ITEMS_PER_HELPER: usize = 24;
 const CODES_PER_HELPER: usize = 3;
 
 /// Calls `query` on each of `items`, on all threads if they are many.
-fn warm(db: &Database, items: &[Item], query: impl Fn(&Database, salsa::Id) + Sync) {
-    let ids: Vec<_> = items.iter().map(AsId::as_id).collect();
-    share_out(db, &ids, ITEMS_PER_HELPER, |db, &id| query(db, id));
+fn warm(db: &Database, items: &[Item], query: fn(&Database, &salsa::Id)) {
+    share_out(db, items.iter().map(AsId::as_id).collect(), ITEMS_PER_HELPER, query);
 }
 
 /// The faults of syntax in the whole file, and of types in the items that are `wanted`.
 pub(crate) fn check(db: &Database, source: Source, wanted: impl Fn(Item) -> bool) -> Vec<Message> {
     let (places, items, layout) = (Places::new(db, source), items(db, source), layout(db, source));
-    warm(db, &items.list, |db, id| _ = type_errors(db, Item::from_id(id)));
+    warm(db, &items.list, |db, &id| _ = type_errors(db, Item::from_id(id)));
     let mut messages: Vec<_> =
         layout.errors.iter().map(|error| places.message(&error.message, error.span.clone())).collect();
     for (position, (&item, found)) in items.list.iter().zip(&layout.items).enumerate() {
@@ -68,7 +67,7 @@ fn reachable<'db>(db: &'db Database, source: Source, entry: Option<&str>) -> Vec
         all.iter().copied().filter(|&item| header(db, item).is_some_and(|header| is_root(&header, entry))).collect();
     let mut seen: FxHashSet<_> = wave.iter().copied().collect();
     while !wave.is_empty() {
-        warm(db, &wave, |db, id| _ = flow(db, Item::from_id(id)));
+        warm(db, &wave, |db, &id| _ = flow(db, Item::from_id(id)));
         let named = wave.iter().filter_map(|&item| flow(db, item).as_ref().ok()).flat_map(|unit| &unit.references);
         wave = named.copied().filter(|&item| seen.insert(item)).collect();
     }
@@ -111,7 +110,7 @@ pub(crate) fn build<T>(
         .map(|item| (true, item.as_id()))
         .chain(kernels.iter().map(|kernel| (false, kernel.as_id())))
         .collect();
-    share_out(db, &jobs, CODES_PER_HELPER, |db, &(is_host, id)| {
+    share_out(db, jobs, CODES_PER_HELPER, |db, &(is_host, id)| {
         if is_host { _ = host_code(db, Item::from_id(id)) } else { _ = kernel_code(db, Kernel::from_id(id)) }
     });
 

@@ -1,7 +1,7 @@
 //! Where the compiler's work runs. A small compilation starts no thread, since that would cost more than it saves.
 
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 
 use corosensei::stack::DefaultStack;
 
@@ -18,7 +18,9 @@ static HELPERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
             std::thread::Builder::new().name(format!("weir-compile-{}", helper.index())).stack_size(STACK_BYTES);
         thread.spawn(|| helper.run()).map(|thread| weir_runtime::system::start_elsewhere(&thread))
     };
-    rayon::ThreadPoolBuilder::new().num_threads(helpers).spawn_handler(start).build().expect("threads to compile on")
+    // An edit cancels a helper by unwinding it. After any other panic, the caller meets the same in its own query.
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(helpers).panic_handler(drop);
+    threads.spawn_handler(start).build().expect("threads to compile on")
 });
 
 /// Runs `work` on this thread, with a stack that is deep enough for any pass.
@@ -27,18 +29,21 @@ pub(crate) fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// Calls `query` on each of `jobs`, in order of starting. A helper joins in for each `per_helper` of them.
-pub(crate) fn share_out<J: Sync>(db: &Database, jobs: &[J], per_helper: usize, query: impl Fn(&Database, &J) + Sync) {
-    let next = AtomicUsize::new(0);
-    let work =
-        |db: &Database| std::iter::from_fn(|| jobs.get(next.fetch_add(1, Relaxed))).for_each(|job| query(db, job));
-    if jobs.len() < per_helper {
-        return work(db);
+///
+/// It does not wait for helpers, which a busy machine may be slow to start. Asking again for a query that one of them
+/// is still running waits for that query alone.
+pub(crate) fn share_out<J>(db: &Database, jobs: Vec<J>, per_helper: usize, query: fn(&Database, &J))
+where
+    J: Send + Sync + 'static,
+{
+    let (helpers, queue) = (jobs.len() / per_helper, Arc::new((jobs, AtomicUsize::new(0))));
+    let work = move |db: &Database| {
+        let (jobs, next) = &*queue;
+        std::iter::from_fn(|| jobs.get(next.fetch_add(1, Relaxed))).for_each(|job| query(db, job));
+    };
+    for _ in (0..helpers).take_while(|&helper| helper < HELPERS.current_num_threads()) {
+        let (db, work) = (db.clone(), work.clone());
+        HELPERS.spawn(move || work(&db));
     }
-    HELPERS.in_place_scope(|scope| {
-        for _ in 0..HELPERS.current_num_threads().min(jobs.len() / per_helper) {
-            let (db, work) = (db.clone(), &work);
-            scope.spawn(move |_| work(&db));
-        }
-        work(db);
-    });
+    work(db);
 }

@@ -6,6 +6,7 @@ mod levels;
 mod manual;
 mod programs;
 mod random;
+mod released;
 mod restructured;
 mod vulkan;
 mod weights;
