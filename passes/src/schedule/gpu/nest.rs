@@ -10,6 +10,9 @@ use crate::flow::combiner::combining_ops;
 use crate::flow::extents;
 use crate::schedule::strides::{Axis, Strides};
 
+/// A float sum in one lane starts afresh after this many terms, which keeps its error small at any length.
+const SUM_BLOCK: i64 = 1024;
+
 pub(super) struct Nest<'a> {
     op: &'a Op,
     pub strides: Strides<'a>,
@@ -46,7 +49,11 @@ impl<'a> Grid<'a> {
         let most_whole = SAFE / 2 / ops.iter().filter(|op| self.loop_extents(op).is_some()).count().max(1) as i64;
         let mut is_done = false;
         for (position, &long) in ops.iter().enumerate() {
-            let length = self.chunk_length(long, most_whole.min(2 * CHUNK));
+            let is_lone_sum = long.kind == OpKind::Reduce
+                && combining_ops(source, long).is_some_and(|kinds| kinds.contains(&OpKind::AddF))
+                && !self.reads_along_terms(&nest, long);
+            let rounds = if is_lone_sum { SUM_BLOCK } else { CHUNK };
+            let length = self.chunk_length(long, rounds, most_whole.min(2 * rounds));
             // A scan's stores are all in its loop.
             is_done = long.kind == OpKind::For && length.is_some();
             if let Some(length) = length {
@@ -71,11 +78,11 @@ impl<'a> Grid<'a> {
         }
     }
 
-    /// The steps of each chunk, if `op` is a loop that may take more than `most_rounds`.
-    fn chunk_length(&self, op: &'a Op, most_rounds: i64) -> Option<i64> {
+    /// The steps of a chunk of about `rounds`, if `op` is a loop that may take more than `most_rounds`.
+    fn chunk_length(&self, op: &'a Op, rounds: i64, most_rounds: i64) -> Option<i64> {
         let extents = self.loop_extents(op).filter(|extents| extents.iter().all(|&it| !self.parts(it).is_empty()))?;
         let inside = Rounds { function: self.source(), ranges: &self.ranges, is_bound: false }.inside(op);
-        let length = (CHUNK / inside.saturating_add(1) / QUAD).max(1) * QUAD;
+        let length = (rounds / inside.saturating_add(1) / QUAD).max(1) * QUAD;
         let steps = extents.iter().map(|&extent| self.range(self.get(extent)).high).fold(1, i64::saturating_mul);
         (steps.saturating_mul(inside.saturating_add(1)) > most_rounds && steps > QUAD).then_some(length)
     }

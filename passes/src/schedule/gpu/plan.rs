@@ -91,7 +91,7 @@ impl<'a> Grid<'a> {
     }
 
     /// Whether neighbouring terms are neighbours in memory, more so than neighbouring points are.
-    fn reads_along_terms(&self, nest: &Nest, reduction: &Op) -> bool {
+    pub(super) fn reads_along_terms(&self, nest: &Nest, reduction: &Op) -> bool {
         let (source, mut along_points, mut along_terms) = (self.source(), false, false);
         let strides = Strides::new(source, reduction);
         let last = strides.axes().pop();
