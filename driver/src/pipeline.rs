@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use weir_dialects::{Diagnostic, Function, FunctionKind, Key, Loc, Result, Symbol, verify};
+use weir_dialects::{Diagnostic, Element, Function, FunctionKind, Key, Loc, Result, Symbol, verify};
 use weir_passes::legalize::{Checks, Support, legalize, refuse_tensors_in_modes};
 use weir_passes::schedule::{Machine, schedule};
 use weir_passes::{flow, fold, hal, inline, input, vm};
@@ -162,7 +162,12 @@ pub static PASSES: &[Pass] = &[
         name: "fuse-loops",
         level: Level::Flow,
         summary: "Moves loops over tiny tensors into kernels",
-        run: |function, context| Ok(context.optimize().then(|| flow::fuse_loops(function)).flatten()),
+        run: |function, context| {
+            // Between batches of rounds the host holds the loop's numbers.
+            let has_floats =
+                [Element::F32, Element::F64].into_iter().all(|float| context.support(function).has_float(float));
+            Ok((context.optimize() && has_floats).then(|| flow::fuse_loops(function)).flatten())
+        },
     },
     Pass {
         name: "split-reductions",

@@ -10,8 +10,8 @@ use crate::database::Database;
 /// Passes recurse as deep as the limits on nesting allow, which a caller's own stack may not.
 const STACK_BYTES: usize = 64 << 20;
 
-/// One fewer than the cores, since the caller works too.
-static HELPERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
+/// One fewer than the cores, since the caller works too. Under a cap on memory there may be none.
+static HELPERS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
     let helpers = std::thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1);
     let start = |helper: rayon::ThreadBuilder| {
         let thread =
@@ -20,12 +20,15 @@ static HELPERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
     };
     // An edit cancels a helper by unwinding it. After any other panic, the caller meets the same in its own query.
     let threads = rayon::ThreadPoolBuilder::new().num_threads(helpers).panic_handler(drop);
-    threads.spawn_handler(start).build().expect("threads to compile on")
+    threads.spawn_handler(start).build().ok()
 });
 
-/// Runs `work` on this thread, with a stack that is deep enough for any pass.
+/// Runs `work` on this thread, with a stack that is deep enough for any pass if there is the address space.
 pub(crate) fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    corosensei::on_stack(DefaultStack::new(STACK_BYTES).expect("address space for a stack"), work)
+    match DefaultStack::new(STACK_BYTES) {
+        Ok(stack) => corosensei::on_stack(stack, work),
+        Err(_) => work(),
+    }
 }
 
 /// Calls `query` on each of `jobs`, in order of starting. A helper joins in for each `per_helper` of them.
@@ -41,9 +44,11 @@ where
         let (jobs, next) = &*queue;
         std::iter::from_fn(|| jobs.get(next.fetch_add(1, Relaxed))).for_each(|job| query(db, job));
     };
-    for _ in (0..helpers).take_while(|&helper| helper < HELPERS.current_num_threads()) {
-        let (db, work) = (db.clone(), work.clone());
-        HELPERS.spawn(move || work(&db));
+    if let Some(pool) = (helpers > 0).then(|| HELPERS.as_ref()).flatten() {
+        for _ in 0..helpers.min(pool.current_num_threads()) {
+            let (db, work) = (db.clone(), work.clone());
+            pool.spawn(move || work(&db));
+        }
     }
     work(db);
 }

@@ -75,8 +75,13 @@ impl Context {
     pub fn with_options(module: &Module, options: Options) -> Result<Context> {
         let image = &module.0.contents.image;
         let pool = Pool::new(options.max_memory.or_else(physical_memory).unwrap_or(u64::MAX));
+        let meter = Arc::new(Meter::new(options.fuel));
         let import = |function: &Function| {
-            function.body.is_none().then(|| options.imports.resolve(&function.name, &function.signature)).transpose()
+            function
+                .body
+                .is_none()
+                .then(|| options.imports.resolve(&function.name, &function.signature, &pool, &meter))
+                .transpose()
         };
         let host = Host {
             imports: image.functions.iter().map(import).collect::<Result<_>>()?,
@@ -85,7 +90,6 @@ impl Context {
             device: Device::new(options.threads),
             outputs: Vec::new(),
         };
-        let meter = Arc::new(Meter::new(options.fuel));
         let environment = Arc::new(Environment { module: module.clone(), pool, meter, trace: options.trace });
         let machine = Machine::new(&environment, options.max_depth, options.max_stack, host)?;
         let mut context = Context { machine, environment, result_orders: BTreeMap::new() };

@@ -1,6 +1,8 @@
 //! The functions that a module declares and something else supplies.
 
 use crate::error::bail;
+use crate::memory::Pool;
+use crate::meter::Meter;
 use crate::{Context, Result, Signature, Value};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -66,7 +68,13 @@ impl Imports {
         self
     }
 
-    pub(crate) fn resolve(&self, name: &str, wanted: &Signature) -> Result<Import> {
+    pub(crate) fn resolve(
+        &self,
+        name: &str,
+        wanted: &Signature,
+        _pool: &Arc<Pool>,
+        _meter: &Arc<Meter>,
+    ) -> Result<Import> {
         match self.0.get(name) {
             Some((signature, function)) if signature == wanted => Ok(function.clone()),
             Some((signature, _)) => bail!(Import, "the import @{name} is declared {wanted} but defined {signature}"),
@@ -76,7 +84,9 @@ impl Imports {
                 "nothing supplies the parameter {parameter:?}: give a safetensors file, as with --parameters"
             ),
             #[cfg(feature = "linalg")]
-            None if let Some(routine) = crate::library::routine(name, wanted) => Ok(Import::Closure(routine)),
+            None if let Some(routine) = crate::library::routine(name, wanted, _pool, _meter) => {
+                Ok(Import::Closure(routine))
+            }
             #[cfg(not(feature = "linalg"))]
             None if name.starts_with("weir.") => {
                 bail!(Import, "the import @{name} needs the runtime's `linalg` feature")

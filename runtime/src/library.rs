@@ -1,27 +1,36 @@
 //! The imports named `weir.*`: factorisations and Fourier transforms, which the runtime supplies itself.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use weir_linalg::{Array, Numbers, Parts};
+use weir_linalg::{Array, Fourier, Numbers, Parts};
 
 use crate::imports::HostFunction;
+use crate::memory::{Pool, lock};
+use crate::meter::Meter;
 use crate::value::byte_size;
 use crate::{Error, ErrorKind, Result, Shape, Signature, Value, ValueType};
 
-/// The routine's operands are its tensors, and its options its scalars.
-pub(crate) fn routine(name: &str, signature: &Signature) -> Option<HostFunction> {
+const OPERATIONS_PER_FUEL: f64 = 1024.0;
+
+/// The routine's operands are its tensors, and its options its scalars. It pays in advance for its memory and its work.
+pub(crate) fn routine(name: &str, signature: &Signature, pool: &Arc<Pool>, meter: &Arc<Meter>) -> Option<HostFunction> {
     let name = name.strip_prefix("weir.").filter(|&name| name == "fft" || weir_linalg::defines(name))?.to_owned();
     let tensors = signature.parameters.iter().take_while(|ty| ty.shape == Shape::Tensor).count();
-    let types = signature.results.clone();
+    let (types, pool, meter) = (signature.results.clone(), pool.clone(), meter.clone());
+    let fourier = Mutex::new(Fourier::default());
     Some(Arc::new(move |arguments: &[Value<'_>]| {
         let operands: Vec<_> = arguments[..tensors]
             .iter()
             .map(|it| Array { element: it.element(), shape: it.shape(), bytes: it.as_bytes() })
             .collect();
         let options = arguments[tensors..].iter().map(Value::item).collect::<Result<Vec<i32>, _>>()?;
+        let (bytes, operations) = weir_linalg::cost(&name, &operands, &options);
+        // The program waits meanwhile, so it is enough that the memory is there now.
+        pool.charge(bytes as u64).map(|()| pool.refund(bytes as u64))?;
+        meter.prepay((operations / OPERATIONS_PER_FUEL) as u64)?;
         let failure = |cause| Error::new(ErrorKind::Import, format!("the routine {name} cannot run: {cause}"));
         if let ("fft", [operand], [ty]) = (&name[..], &operands[..], &types[..]) {
-            let (shape, parts) = weir_linalg::transform(operand, &options).map_err(failure)?;
+            let (shape, parts) = lock(&fourier).transform(operand, &options).map_err(failure)?;
             return Ok(vec![match parts {
                 Parts::Single(parts) => Value::from_parts(ty.element, &shape, parts)?,
                 Parts::Double(parts) => Value::from_parts(ty.element, &shape, parts)?,

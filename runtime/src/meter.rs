@@ -50,7 +50,7 @@ impl Meter {
     }
 
     /// Takes fuel that has been used already.
-    pub fn burn(&self, units: u64) -> Result<()> {
+    pub fn prepay(&self, units: u64) -> Result<()> {
         let rest = |fuel: u64| (fuel != UNLIMITED).then(|| fuel.saturating_sub(units));
         match self.fuel.fetch_update(Relaxed, Relaxed, rest) {
             Ok(fuel) if fuel < units => bail!(OutOfFuel, "out of fuel"),
@@ -61,6 +61,15 @@ impl Meter {
     /// Where machine code sees a cancellation.
     pub fn flag_address(&self) -> u64 {
         self.cancelled.as_ptr().expose_provenance() as u64
+    }
+
+    /// Takes `units` at once, for work that cannot stop halfway.
+    #[cfg(feature = "linalg")]
+    pub fn burn(&self, units: u64) -> Result<()> {
+        if self.fuel().is_some() && self.fuel.fetch_update(Relaxed, Relaxed, |fuel| fuel.checked_sub(units)).is_err() {
+            bail!(OutOfFuel, "out of fuel");
+        }
+        Ok(())
     }
 
     /// Gives back what was drawn and not spent.

@@ -73,7 +73,7 @@ keys! {
     Decomposition "decomposition" FftType "fft_type" FftLength "fft_length" Lower "lower" LeftSide "left_side"
     UnitDiagonal "unit_diagonal" TransposeA "transpose_a" RngAlgorithm "rng_algorithm" Epsilon "epsilon"
     FeatureIndex "feature_index" ShapeOperands "indices_of_shape_operands"
-    BroadcastSizes "broadcast_sizes" Distribution "rng_distribution"
+    Algorithm "algorithm" BroadcastSizes "broadcast_sizes" Distribution "rng_distribution"
     LhsRagged "lhs_ragged_dimensions" RhsGroup "rhs_group_dimensions" IsReverse "is_reverse"
 }
 

@@ -183,7 +183,8 @@ macro_rules! stablehlo_ops {
             [ints(Key::WindowDimensions), ints(Key::WindowStrides), ints(Key::Padding)],
             "Picks one element of each window, and combines a value into its place.";
         HloDotGeneral "stablehlo.dot_general": Special, Pure, "% , % dot-dimensions dict : fn",
-            [ints(Key::LhsBatching), ints(Key::RhsBatching), ints(Key::LhsContracting), ints(Key::RhsContracting)],
+            [ints(Key::LhsBatching), ints(Key::RhsBatching), ints(Key::LhsContracting), ints(Key::RhsContracting),
+             may(Key::Algorithm, AttrKind::Text)],
             "A batched product over any dimensions.";
         HloDot "stablehlo.dot": Special, Pure, "% , % dot-dimensions dict : fn", [], "A product of vectors or matrices.";
         HloRaggedDot "chlo.ragged_dot": Special, Pure, GENERIC,

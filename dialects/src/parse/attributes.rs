@@ -7,6 +7,8 @@ use super::{Parse, Parser};
 use crate::syntax::nested_attributes;
 use crate::{Attr, AttrKind, AttrSpec, Attrs, Key, OpKind, Type, limits};
 
+pub(super) const ONLY_NEAREST: &str = "the only rounding mode of a single op is `to_nearest_even`";
+
 impl<'a> Parser<'a> {
     /// `name = value` entries up to `close`. `entry` reads each value; `unit` is true where there is none.
     pub(super) fn entries(&mut self, close: &str, mut entry: impl FnMut(&mut Self, &str, bool) -> Parse) -> Parse {
@@ -36,6 +38,12 @@ impl<'a> Parser<'a> {
                 }
                 Some(spec) => attrs.set(spec.key, parser.declared(spec)?),
                 None if unit => {}
+                None if name == "roundingmode" => {
+                    let start = parser.here();
+                    if parser.attribute()? != Attr::Int(0) {
+                        return parser.error_since(start, ONLY_NEAREST.to_owned());
+                    }
+                }
                 None if nested_attributes(kind).is_some_and(|nested| nested.0 == name) => parser.fields(kind, attrs)?,
                 None => drop(parser.attribute()?),
             }

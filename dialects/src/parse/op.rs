@@ -230,6 +230,10 @@ impl<'a> Parser<'a> {
             self.skip_brackets()?;
         }
         let _ = self.eat("exact") || self.eat("nneg") || self.eat("to_nearest_even");
+        let start = self.here();
+        if ["downward", "upward", "toward_zero", "to_nearest_away"].into_iter().any(|mode| self.eat(mode)) {
+            return self.error_since(start, super::attributes::ONLY_NEAREST.to_owned());
+        }
         if self.eat("fastmath") {
             let inside = self.skip_brackets()?;
             if let Some(spec) =

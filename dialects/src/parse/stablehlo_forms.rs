@@ -125,7 +125,12 @@ impl<'a> Parser<'a> {
                 [Key::LhsBatching, Key::RhsBatching]
             } else if self.eat("contracting_dims") {
                 [Key::LhsContracting, Key::RhsContracting]
-            } else if self.eat("precision") || self.eat("algorithm") {
+            } else if draft.op.kind == OpKind::HloDotGeneral && self.eat("algorithm") {
+                self.expect("=")?;
+                let inside = self.skip_brackets()?;
+                draft.op.attrs.set(Key::Algorithm, Attr::Text(self.text[inside].into()));
+                continue;
+            } else if self.eat("precision") {
                 // Products are always computed at the full precision of their types.
                 self.expect("=")?;
                 self.skip_brackets()?;

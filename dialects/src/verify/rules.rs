@@ -47,6 +47,13 @@ impl Check<'_> {
             !is_reduction || self.op.attrs.int(Key::ExponentBits) >= 1 && self.op.attrs.int(Key::MantissaBits) >= 0,
             "it needs 1 <= exponent_bits and 0 <= mantissa_bits"
         );
+        if self.op.kind == OpKind::HloCompare && from.is_integer() && from != Element::I1 {
+            let wrong = if from.is_unsigned() { crate::CompareType::Signed } else { crate::CompareType::Unsigned };
+            ensure!(
+                self.op.attrs.get(Key::CompareType) != Some(&wrong.into()),
+                "its compare_type contradicts the sign of {from}"
+            );
+        }
         let shapes_agree = |&a: &Type| self.ins.iter().all(|&b| agree(a, b)) && agree(a.with_element(to), result);
         ensure!(self.ins.iter().all(shapes_agree), "type mismatch: {} cannot give {result}", list(self.ins));
         Ok(())

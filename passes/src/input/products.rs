@@ -1,7 +1,7 @@
 //! Matrix products.
 
 use smallvec::smallvec;
-use weir_dialects::{Element, IntPredicate, Key, Op, OpKind, Value, Values};
+use weir_dialects::{Attr, Element, IntPredicate, Key, Op, OpKind, Value, Values};
 
 use super::Lower;
 use super::shapes::{other_axes, pick, place};
@@ -39,6 +39,10 @@ impl Lower<'_> {
         } else {
             result
         };
+        // Of an algorithm, only this can ask for more precision than the types give.
+        let wants_f64 = matches!(op.attrs.get(Key::Algorithm), Some(Attr::Text(fields))
+            if fields.split_whitespace().collect::<String>().contains("accumulation_type=f64"));
+        let widened = if wants_f64 && result.is_float() && !result.is_complex() { Element::F64 } else { widened };
         let element = from.into_iter().find(is_wider).unwrap_or(widened);
         let mut factors = |this: &mut Self, index: &[Value]| {
             let at = indices(this, index);

@@ -1,8 +1,5 @@
 //! Fourier transforms over the last dimensions of a tensor, in the precision of its elements.
 
-use std::cell::RefCell;
-use std::thread::LocalKey;
-
 use bytemuck::Pod;
 use num_complex::Complex;
 use realfft::RealFftPlanner;
@@ -12,12 +9,13 @@ use weir_format::Element;
 
 use crate::{Array, Failure, MISFIT};
 
-/// They keep the plan for each length.
-type Planners<T> = RefCell<(FftPlanner<T>, RealFftPlanner<T>)>;
+type Planners<T> = (FftPlanner<T>, RealFftPlanner<T>);
 
-thread_local! {
-    static SINGLE: Planners<f32> = RefCell::new((FftPlanner::new(), RealFftPlanner::new()));
-    static DOUBLE: Planners<f64> = RefCell::new((FftPlanner::new(), RealFftPlanner::new()));
+/// Keeps the plan for each length that it has transformed.
+#[derive(Default)]
+pub struct Fourier {
+    single: Option<Planners<f32>>,
+    double: Option<Planners<f64>>,
 }
 
 /// The real numbers of a result: one for each element, or two if it is complex.
@@ -28,20 +26,26 @@ pub enum Parts {
     Double(Vec<f64>),
 }
 
-/// The shape and the elements of the transform. Options: whether it is the inverse; whether one side is real, so that
-/// the other holds half the spectrum; and the full length of each dimension that is transformed.
-pub fn transform(operand: &Array, options: &[i32]) -> Result<(Vec<usize>, Parts), Failure> {
-    match operand.element.part() {
-        Element::F32 => in_precision(operand, options, &SINGLE).map(|(shape, parts)| (shape, Parts::Single(parts))),
-        Element::F64 => in_precision(operand, options, &DOUBLE).map(|(shape, parts)| (shape, Parts::Double(parts))),
-        _ => Err("its elements are not floats"),
+impl Fourier {
+    /// The shape and the elements of the transform. Options: whether it is the inverse; whether one side is real, so
+    /// that the other holds half the spectrum; and the full length of each dimension that is transformed.
+    pub fn transform(&mut self, operand: &Array, options: &[i32]) -> Result<(Vec<usize>, Parts), Failure> {
+        match operand.element.part() {
+            Element::F32 => {
+                in_precision(operand, options, &mut self.single).map(|(shape, parts)| (shape, Parts::Single(parts)))
+            }
+            Element::F64 => {
+                in_precision(operand, options, &mut self.double).map(|(shape, parts)| (shape, Parts::Double(parts)))
+            }
+            _ => Err("its elements are not floats"),
+        }
     }
 }
 
 fn in_precision<T: FftNum + Pod>(
     operand: &Array,
     options: &[i32],
-    planners: &'static LocalKey<Planners<T>>,
+    planners: &mut Option<Planners<T>>,
 ) -> Result<(Vec<usize>, Vec<T>), Failure> {
     let [is_inverse, is_real, lengths @ .., last] = options else { return Err(MISFIT) };
     let (is_inverse, is_real, last) = (*is_inverse != 0, *is_real != 0, usize::try_from(*last).map_err(|_| MISFIT)?);
@@ -57,16 +61,16 @@ fn in_precision<T: FftNum + Pod>(
         return Ok((shape, Vec::new()));
     }
     let direction = if is_inverse { FftDirection::Inverse } else { FftDirection::Forward };
-    let mut parts = planners.with_borrow_mut(|(planner, real_planner)| {
-        let (mut spectrum, spectrum_shape) = match from_real {
-            true => (real_rows_forward(real_planner, operand.bytes, last), &shape[..]),
-            false => (bytemuck::pod_collect_to_vec(operand.bytes), operand.shape),
-        };
-        for axis in first_axis..last_axis + usize::from(!is_real) {
-            along(planner, bytemuck::cast_slice_mut(&mut spectrum), &spectrum_shape[axis..], direction);
-        }
-        if to_real { real_rows_inverse(real_planner, bytemuck::cast_slice_mut(&mut spectrum), last) } else { spectrum }
-    });
+    let (planner, real_planner) = planners.get_or_insert_with(|| (FftPlanner::new(), RealFftPlanner::new()));
+    let (mut spectrum, spectrum_shape) = match from_real {
+        true => (real_rows_forward(real_planner, operand.bytes, last), &shape[..]),
+        false => (bytemuck::pod_collect_to_vec(operand.bytes), operand.shape),
+    };
+    for axis in first_axis..last_axis + usize::from(!is_real) {
+        along(planner, bytemuck::cast_slice_mut(&mut spectrum), &spectrum_shape[axis..], direction);
+    }
+    let mut parts =
+        if to_real { real_rows_inverse(real_planner, bytemuck::cast_slice_mut(&mut spectrum), last) } else { spectrum };
     if is_inverse {
         let size = T::from_usize(shape[first_axis..].iter().product()).ok_or(MISFIT)?;
         parts.iter_mut().for_each(|part| *part = *part / size);

@@ -1,7 +1,7 @@
 //! Factorisations and Fourier transforms that Weir modules import.
 //!
 //! Each routine has the operands and results of the LAPACK routine that JAX calls by that name, for a batch of
-//! row-major matrices. All of them compute in double precision. [`transform`] is the Fourier transform.
+//! row-major matrices. All of them compute in double precision. [`Fourier`] has the transforms.
 
 mod array;
 mod factor;
@@ -13,7 +13,7 @@ use faer::traits::ComplexField;
 use faer::{Mat, c64};
 
 pub use array::{Array, Numbers};
-pub use fourier::{Parts, transform};
+pub use fourier::{Fourier, Parts};
 
 /// Why a routine cannot run.
 pub type Failure = &'static str;
@@ -102,6 +102,27 @@ fn find<T: Number>(name: &str) -> Option<(Routine<T>, &'static [usize], usize)> 
 /// Whether [`call`] knows `name`.
 pub fn defines(name: &str) -> bool {
     find::<f64>(name).is_some()
+}
+
+/// Bounds on what [`call`] or a transform takes: bytes of memory, and arithmetic operations.
+pub fn cost(name: &str, operands: &[Array], options: &[i32]) -> (f64, f64) {
+    /// Of each element, as a complex number in double precision.
+    const COPIES: f64 = 6.0;
+    let is_full = name == "gesdd" && options.first().is_some_and(|&option| is(option, b'A'));
+    let of = |operand: &Array| {
+        // An empty batch still runs once.
+        let mut dims = operand.shape.iter().rev().map(|&dim| dim.max(1) as f64);
+        let (elements, [columns, rows]) = (dims.clone().product::<f64>(), [(); 2].map(|()| dims.next().unwrap_or(1.0)));
+        match name {
+            "fft" => (3.0 * operand.bytes.len() as f64, elements * elements.log2()),
+            _ if is_full => {
+                let squares = elements / (rows * columns) * (rows * rows + columns * columns);
+                (COPIES * 16.0 * squares, squares * rows.min(columns))
+            }
+            _ => (COPIES * 16.0 * elements, elements * rows.min(columns)),
+        }
+    };
+    operands.iter().map(of).fold((0.0, 0.0), |sum, cost| (sum.0 + cost.0, sum.1 + cost.1))
 }
 
 /// Runs the routine `name`. The caller rounds each result to the type that it wants.

@@ -8,7 +8,7 @@ use super::Machine;
 use super::calls::{Call, One, Return};
 use super::dispatch::{Flow, Handler, State, Step, handler};
 use super::memory::{Load, Store};
-use super::operands::{Accumulator as A, Immediate as I, Move, Older as A1, Oldest as A2, Scalar, Slot as S};
+use super::operands::{Accumulator as A, Immediate as I, Move, Older as A1, Scalar, Slot as S};
 use super::scalar::{Binary, Branch, Compare, Convert, Select};
 use super::translate::Jump;
 use std::any::TypeId;
@@ -107,7 +107,7 @@ pub(super) fn float_groups<T: Scalar>() -> &'static [Group] {
                 Add<T, A, S>, Add<T, A1, S>, Sub<T, A, S>, Sub<T, A1, A>, Mul<T, S, S>, Mul<T, A, S>, Mul<T, A, I>,
                 Mul<T, A1, I>, Mul<T, A1, A1>, Read<T, S>
             ] then [
-                Add<T, A, S>, Add<T, A, A1>, Add<T, A1, S>, Sub<T, S, S>, Sub<T, A1, A>, Sub<T, A2, A1>, Mul<T, S, S>,
+                Add<T, A, S>, Add<T, A, A1>, Add<T, A1, S>, Sub<T, S, S>, Sub<T, A1, A>, Sub<T, super::operands::Oldest, A1>, Mul<T, S, S>,
                 Mul<T, A1, A1>, Add<i32, S, I>, Add<i64, S, I>
             ]),
             with_branches!([Add<T, A, S>, Add<T, A, A1>] feed T: 1 3 4 6 9 11 12 14),

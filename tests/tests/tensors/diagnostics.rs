@@ -50,3 +50,23 @@ fn altered_text_compiles_or_is_refused() {
     }
     assert!(refused > rounds / 2);
 }
+
+#[test]
+fn a_rounding_mode_is_never_dropped() {
+    for op in ["arith.truncf %x upward : f32 to f16", "\"arith.truncf\"(%x) <{roundingmode = 3 : i32}> : (f32) -> f16"]
+    {
+        assert!(
+            errors(&format!("func.func @f(%x: f32) {{ %y = {op} \n return }}")).contains("only rounding mode"),
+            "{op}"
+        );
+    }
+}
+
+#[test]
+fn a_comparison_takes_its_sign_from_its_operands() {
+    let text = "func.func @f(%x: tensor<i32>) {
+      %y = stablehlo.compare LT, %x, %x, UNSIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+      return
+    }";
+    assert!(errors(text).contains("contradicts the sign of i32"));
+}

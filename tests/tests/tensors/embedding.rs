@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, arr2, s};
 use weir::{Device, Options};
-use weir_runtime::{Context, Module, Output, Value};
+use weir_runtime::{Context, ErrorKind, Module, Output, Value};
 
 use crate::{compile, context};
 
@@ -126,5 +126,20 @@ fn weights_that_change_in_place_between_calls_are_read_again() {
             context.call("main", [x.view(), weights.view()]).unwrap()[0].as_slice::<f32>().unwrap(),
             [70.0 * weight; 3600]
         );
+    }
+}
+
+#[test]
+fn a_library_routine_keeps_to_the_limits_even_on_an_empty_batch() {
+    let module = portable(
+        "func.func @main(%x: tensor<0x3000x3000xf32>) -> tensor<0x3000x3000xf32> {
+          %y = stablehlo.cholesky %x, lower = true : tensor<0x3000x3000xf32>
+          return %y : tensor<0x3000x3000xf32>
+        }",
+    );
+    for (max_memory, kind) in [(Some(1 << 20), ErrorKind::OutOfMemory), (Some(1 << 40), ErrorKind::OutOfFuel)] {
+        let limits = weir_runtime::Options { max_memory, fuel: Some(10_000), ..Default::default() };
+        let empty = Value::from_slice::<f32>(&[0, 3000, 3000], &[]).unwrap();
+        assert_eq!(Context::with_options(&module, limits).unwrap().call("main", [empty]).unwrap_err().kind(), kind);
     }
 }

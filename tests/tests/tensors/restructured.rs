@@ -47,6 +47,14 @@ fn such_a_loop_still_burns_fuel() {
 }
 
 #[test]
+fn a_loop_of_floats_needs_none_on_the_host() {
+    let core =
+        Options { vm_extensions: weir::Extensions::NONE, cpu: vec![weir::CpuLevel::X86_64V3], ..Options::default() };
+    let bytes = crate::compile(include_str!("../../../examples/orbit.mlir"), &core);
+    assert_eq!(weir_format::Image::read(&bytes).unwrap().extensions, weir::Extensions::NONE);
+}
+
+#[test]
 fn a_few_rounds_become_one_kernel() {
     let text = "func.func @main(%x: tensor<100xi32>) -> tensor<100xi32> {
       %c1 = stablehlo.constant dense<1> : tensor<i32>
@@ -246,4 +254,18 @@ fn distances_between_points_read_them_by_coordinate() {
     let wanted: Vec<i32> = points.chunks(3).flat_map(|from| points.chunks(3).map(move |to| sum(from, to))).collect();
     let results = context(text, &Options::default(), 2).call("main", [tensor(&[50, 3], &points)]).unwrap();
     assert_eq!(results[0].as_slice::<i32>().unwrap(), wanted);
+}
+
+#[test]
+fn a_product_that_asks_to_accumulate_in_f64_does() {
+    let text = "func.func @main(%x: tensor<3xf32>, %y: tensor<3xf32>) -> tensor<f32> {
+      %sum = stablehlo.dot_general %x, %y, contracting_dims = [0] x [0],
+        algorithm = <lhs_precision_type = f32, rhs_precision_type = f32, accumulation_type = f64>
+        : (tensor<3xf32>, tensor<3xf32>) -> tensor<f32>
+      return %sum : tensor<f32>
+    }";
+    for text in [text.into(), text_at(Level::Input, text, &Options::default())] {
+        let arguments = [tensor(&[3], &[1e10f32, 1.0, -1e10]), tensor(&[3], &[1f32; 3])];
+        assert_eq!(context(&text, &Options::default(), 1).call("main", arguments).unwrap(), [1f32.into()]);
+    }
 }

@@ -110,7 +110,7 @@ impl Server {
                 self.phase = Phase::Serving;
                 self.configure(&params["initializationOptions"]);
                 let info = json!({"name": "weir", "version": env!("CARGO_PKG_VERSION")});
-                Ok(json!({"capabilities": requests::capabilities(), "serverInfo": info}))
+                Ok(json!({"capabilities": requests::capabilities(&params["capabilities"]), "serverInfo": info}))
             }
             (Phase::Starting, _) => Err(Refusal(NOT_INITIALIZED, "`initialize` must come first".into())),
             (Phase::ShutDown, _) | (_, "initialize") => {

@@ -14,7 +14,8 @@ use super::transport::{INVALID_PARAMS, METHOD_NOT_FOUND, REQUEST_FAILED, Refusal
 /// Its arguments are a document's URI, a position and a level. Its result is text.
 pub const SHOW_IR: &str = "weir.showIr";
 
-pub fn capabilities() -> Value {
+pub fn capabilities(client: &Value) -> Value {
+    let prepares = client["textDocument"]["rename"]["prepareSupport"] == true;
     json!({
         "positionEncoding": "utf-16",
         "textDocumentSync": {"openClose": true, "change": 2},
@@ -22,7 +23,7 @@ pub fn capabilities() -> Value {
         "definitionProvider": true,
         "referencesProvider": true,
         "documentHighlightProvider": true,
-        "renameProvider": {"prepareProvider": true},
+        "renameProvider": if prepares { json!({"prepareProvider": true}) } else { json!(true) },
         "documentSymbolProvider": true,
         "documentFormattingProvider": true,
         "completionProvider": {"triggerCharacters": ["%", "@", "^", "."]},

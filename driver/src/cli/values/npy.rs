@@ -67,7 +67,9 @@ pub fn parse(mut bytes: Vec<u8>, ty: &ValueType) -> Result<Value<'static>, Strin
     if stored.endianness() == Endianness::Big {
         data.chunks_mut(element.part().bytes()).for_each(<[u8]>::reverse);
     }
-    if element.bits() < 8 {
+    if element == Element::I1 {
+        data.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+    } else if element.bits() < 8 {
         data.iter_mut().for_each(|byte| *byte = element.truncate((*byte).into()) as u8);
     }
     match header.order() {
