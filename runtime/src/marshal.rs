@@ -56,9 +56,14 @@ impl<'a> Registers<'a> {
                 borrowed.push(unsafe { Object::borrow(bytes) });
                 borrowed[borrowed.len() - 1].clone()
             }
-            Data::Shared(mut buffer) => match Arc::get_mut(&mut buffer) {
-                Some(unique) if unique.len() == bytes as u64 => buffer,
-                _ => buffer.alias(bytes as u64)?,
+            // A module without shaders would leave a copy on a GPU stale, so it never sees one.
+            Data::Shared(mut buffer) => match (Arc::get_mut(&mut buffer), self.machine.has_shaders()) {
+                (Some(unique), true) if unique.len() == bytes as u64 => buffer,
+                (Some(unique), false) if unique.len() == bytes as u64 && unique.is_writable() => {
+                    buffer.to_host(0, buffer.len(), Access::Update).map(|()| buffer)?
+                }
+                (_, true) => buffer.alias(bytes as u64)?,
+                (_, false) => buffer.view(0, bytes as u64, false)?,
             },
         };
         if ty.shape == Shape::MemRef {

@@ -122,13 +122,14 @@ impl<'a> Check<'a> {
         Ok(())
     }
 
-    fn region_args(&self, position: usize) -> SmallVec<[Type; 4]> {
-        self.function.types(self.function.entry(self.op.regions[position]).args.iter().copied())
+    fn region_args(&self, position: usize) -> Verdict<SmallVec<[Type; 4]>> {
+        let &region = self.op.regions.get(position).ok_or("a region is missing")?;
+        Ok(self.function.types(self.function.entry(region).args.iter().copied()))
     }
 
     /// Checks a region's arguments and terminator, and returns the types that it yields.
     fn region(&self, position: usize, args: &[Type], terminator: OpKind) -> Verdict<SmallVec<[Type; 4]>> {
-        self.expect_types("a region takes", &self.region_args(position), args)?;
+        self.expect_types("a region takes", &self.region_args(position)?, args)?;
         let last = self.function.terminator(self.function[self.op.regions[position]].blocks[0]);
         ensure!(last.kind == terminator, "a region ends in `{}`, expected `{}`", last.kind.name(), terminator.name());
         Ok(self.function.types(last.operands.iter().copied()))

@@ -243,7 +243,7 @@ impl Check<'_> {
 
     /// The operands and results that are scanned come first, and have one more dimension than in the region.
     fn scan(&self) -> Verdict {
-        let (args, axis) = (self.region_args(0), self.op.attrs.int(Key::Dimension));
+        let (args, axis) = (self.region_args(0)?, self.op.attrs.int(Key::Dimension));
         let inputs = self.ins.iter().zip(&args).take_while(|(whole, slice)| whole.rank() > slice.rank()).count();
         let carried = &self.ins[inputs..];
         ensure!(

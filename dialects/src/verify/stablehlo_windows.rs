@@ -8,7 +8,7 @@ use crate::{DYNAMIC, Element, Key, OpKind, Type};
 impl Check<'_> {
     /// Checks a region that combines two elements of each input, and returns the types that it works in.
     pub(super) fn combiner(&self, region: usize, inputs: &[Type]) -> Verdict<Vec<Element>> {
-        let args = self.region_args(region);
+        let args = self.region_args(region)?;
         ensure!(
             args.len() == 2 * inputs.len() && args.iter().all(|ty| ty.is_tensor()),
             "its region must take two scalar tensors for each input"

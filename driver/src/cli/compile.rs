@@ -59,7 +59,7 @@ fn map_or_read(path: &Path) -> Result<weir::Text, String> {
 
 impl Compile {
     pub fn execute(self) -> Outcome {
-        weir_runtime::system::expect_brief_heap();
+        weir_runtime::system::BriefHeap::begin();
         let compiler = self.target.compiler(&display_name(&self.input), map_or_read(&self.input)?);
         let dumps = &self.target.dumps;
         if let Some(level) = self.compile_to {

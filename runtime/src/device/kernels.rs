@@ -23,6 +23,8 @@ pub(crate) enum Executable {
 
 pub(crate) struct Kernels {
     pub executables: Vec<Executable>,
+    /// Whether the module keeps track of what a GPU holds.
+    pub has_shaders: bool,
     /// The most scratch memory that a part of any kernel needs.
     pub scratch_bytes: usize,
     /// For each kernel, where its machine code may stop early.
@@ -96,7 +98,8 @@ impl Kernels {
         };
         let executables = variants.into_iter().enumerate().map(executable).collect::<Result<_>>()?;
         let scratch_bytes = codes.iter().map(|code| code.scratch_bytes as usize).max().unwrap_or(0);
-        Ok(Kernels { executables, scratch_bytes, sites, extents, _pages: pages })
+        let has_shaders = kernels.iter().flat_map(|kernel| &kernel.variants).any(|it| matches!(it, Variant::Spirv(_)));
+        Ok(Kernels { executables, has_shaders, scratch_bytes, sites, extents, _pages: pages })
     }
 }
 

@@ -115,6 +115,10 @@ impl Machine {
         output.map_or_else(|| Object::allocate(self.pool(), bytes, false), |output| Ok(output.clone()))
     }
 
+    pub fn has_shaders(&self) -> bool {
+        self.environment.module.0.contents.kernels.has_shaders
+    }
+
     /// The frame of a function that `run` calls.
     pub fn first_frame(&self) -> Frame {
         Frame(self.stack.start())

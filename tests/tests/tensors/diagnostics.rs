@@ -70,3 +70,17 @@ fn a_comparison_takes_its_sign_from_its_operands() {
     }";
     assert!(errors(text).contains("contradicts the sign of i32"));
 }
+
+#[test]
+fn an_op_without_its_region_is_an_error_beside_other_faults() {
+    for rest in ["", "%z = stablehlo.unknown"] {
+        let text = format!(
+            "func.func @f(%x: tensor<2xi32>) {{
+              %y = \"stablehlo.sort\"(%x) {{dimension = 0}} : (tensor<2xi32>) -> tensor<2xi32>
+              {rest}
+              return
+            }}"
+        );
+        assert!(errors(&text).contains("region"), "{rest}");
+    }
+}

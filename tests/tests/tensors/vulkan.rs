@@ -85,3 +85,25 @@ fn with_every_type() {
 fn with_f64_alone() {
     agrees_with_the_cpu("f64");
 }
+
+#[test]
+#[ignore = "needs Vulkan"]
+fn a_value_passes_between_a_gpu_module_and_a_cpu_module() {
+    let double = "func.func @main(%x: tensor<64xf32>) -> tensor<64xf32> {
+      %y = stablehlo.add %x, %x : tensor<64xf32>
+      return %y : tensor<64xf32>
+    }";
+    let patch = "func.func @main(%x: tensor<64xf32> {tf.aliasing_output = 0 : i32}) -> tensor<64xf32> {
+      %new = stablehlo.constant dense<100.0> : tensor<2xf32>
+      %at = stablehlo.constant dense<0> : tensor<i32>
+      %y = stablehlo.dynamic_update_slice %x, %new, %at : (tensor<64xf32>, tensor<2xf32>, tensor<i32>) -> tensor<64xf32>
+      return %y : tensor<64xf32>
+    }";
+    let mut gpu = context(double, &Options { device: Device::Vulkan, ..Options::default() }, 1);
+    let mut cpu = context(patch, &Options::default(), 1);
+    for is_donated in [false, true] {
+        let doubled = gpu.call("main", [Value::from_slice(&[64], &[1f32; 64]).unwrap()]).unwrap();
+        let patched = if is_donated { cpu.call("main", doubled) } else { cpu.call("main", &doubled) }.unwrap();
+        assert_eq!(gpu.call("main", patched).unwrap()[0].as_slice::<f32>().unwrap()[..3], [200.0, 200.0, 4.0]);
+    }
+}
