@@ -76,10 +76,11 @@ fn is_in_region(block: *mut u8) -> bool {
     !start.is_null() && block.addr().wrapping_sub(start.addr()) < REGION
 }
 
+// Inlining these at every allocation would grow the code, whose pages cost more than the calls.
 // SAFETY: the region is never unmapped, and each part of it is claimed once. A block is aligned to 16, has the whole
 // size of its class, and is either in use or in one list. Every other block is the system's, as its address tells.
 unsafe impl GlobalAlloc for BriefHeap {
-    #[inline]
+    #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let start = START.load(Relaxed);
         let own = (!start.is_null() && layout.size() <= LARGEST && layout.align() <= ALIGNMENT).then(|| {
@@ -94,7 +95,7 @@ unsafe impl GlobalAlloc for BriefHeap {
         own.flatten().unwrap_or_else(|| unsafe { System.alloc(layout) })
     }
 
-    #[inline]
+    #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         if !is_in_region(block) {
             // SAFETY: the system made it, with this layout.
@@ -104,6 +105,7 @@ unsafe impl GlobalAlloc for BriefHeap {
         FREE.with(|lists| unsafe { block.cast::<*mut u8>().write(lists[class(layout.size()).0].replace(block)) });
     }
 
+    #[inline(never)]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises are the same, and a block that is made has the layout's size.
         unsafe {
@@ -118,12 +120,13 @@ unsafe impl GlobalAlloc for BriefHeap {
         }
     }
 
+    #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, bytes: usize) -> *mut u8 {
         // SAFETY: the caller's promises are the same, and the copy fits both blocks.
         unsafe {
             if !is_in_region(block) {
                 return System.realloc(block, layout, bytes);
-            } else if class(bytes) == class(layout.size()) {
+            } else if (layout.size()..=class(layout.size()).1).contains(&bytes) {
                 return block;
             }
             let moved = self.alloc(Layout::from_size_align_unchecked(bytes, layout.align()));
