@@ -11,7 +11,6 @@ use crate::meter::Meter;
 use crate::profile::{KernelTime, Profiler};
 use crate::{Canceller, Error, Imports, Module, Output, Result, Value};
 use smallvec::SmallVec;
-use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use weir_format::{Function, Global, Linkage};
@@ -62,7 +61,7 @@ pub struct Context {
     machine: Machine,
     environment: Arc<Environment>,
     /// For a function, its results in the order in which it last allocated them.
-    result_orders: BTreeMap<usize, Vec<usize>>,
+    result_orders: Vec<Option<Vec<usize>>>,
 }
 
 impl Context {
@@ -92,7 +91,7 @@ impl Context {
         };
         let environment = Arc::new(Environment { module: module.clone(), pool, meter, trace: options.trace });
         let machine = Machine::new(&environment, options.max_depth, options.max_stack, host)?;
-        let mut context = Context { machine, environment, result_orders: BTreeMap::new() };
+        let mut context = Context { machine, environment, result_orders: Vec::new() };
         for (index, function) in image.functions.iter().enumerate() {
             if function.linkage == Linkage::Initializer {
                 Call::new(&mut context.machine, &context.environment, index).run(SmallVec::new())?;
@@ -128,7 +127,8 @@ impl Context {
         if outputs.len() != signature.results.len() {
             bail!(Argument, "@{function}{signature} needs an output for each result, but was given {}", outputs.len());
         }
-        let order = self.result_orders.entry(index).or_insert_with(|| (0..outputs.len()).collect());
+        self.result_orders.resize(self.result_orders.len().max(index + 1), None);
+        let order = self.result_orders[index].get_or_insert_with(|| (0..outputs.len()).collect());
         let offered = SmallVec::<[usize; 8]>::from_slice(order);
         for &position in &offered {
             if self.environment.module.0.is_sandboxed {

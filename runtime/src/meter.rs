@@ -50,6 +50,7 @@ impl Meter {
     }
 
     /// Takes fuel that has been used already.
+    #[cfg(feature = "linalg")]
     pub fn prepay(&self, units: u64) -> Result<()> {
         let rest = |fuel: u64| (fuel != UNLIMITED).then(|| fuel.saturating_sub(units));
         match self.fuel.fetch_update(Relaxed, Relaxed, rest) {
@@ -64,7 +65,6 @@ impl Meter {
     }
 
     /// Takes `units` at once, for work that cannot stop halfway.
-    #[cfg(feature = "linalg")]
     pub fn burn(&self, units: u64) -> Result<()> {
         if self.fuel().is_some() && self.fuel.fetch_update(Relaxed, Relaxed, |fuel| fuel.checked_sub(units)).is_err() {
             bail!(OutOfFuel, "out of fuel");

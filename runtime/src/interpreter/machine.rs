@@ -155,6 +155,7 @@ impl Machine {
                     self.state.fuel += self.environment.meter.draw()? as i64;
                     continue;
                 }
+                Exit::Native if !cfg!(feature = "native-host") => unreachable!("no host code was loaded"),
                 Exit::Native => {
                     self.run_native(self.state.current().immediate as usize)?;
                     self.state.cell = self.state.cell.wrapping_add(1);

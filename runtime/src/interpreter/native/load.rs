@@ -66,9 +66,12 @@ impl MachineCode {
         let Some(least) = image.host_code.iter().map(|code| code.level).min() else { return Ok(loaded) };
         let processor = CpuLevel::native().filter(|_| cfg!(unix));
         let level = image.host_code.iter().map(|code| Some(code.level)).filter(|&level| level <= processor).max();
-        let Some(level) = level.flatten() else {
+        let Some(level) = level.flatten().filter(|_| cfg!(feature = "native-host")) else {
             if image.host_code.iter().all(|code| code.is_optional) {
                 return Ok(loaded);
+            }
+            if !cfg!(feature = "native-host") {
+                bail!(Unsupported, "the module has native host code, which needs weir-runtime's feature `native-host`");
             }
             return Err(lacking_level("the host code", least.name(), processor, "--host=bytecode"));
         };
