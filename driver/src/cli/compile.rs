@@ -105,7 +105,7 @@ enum Format {
 
 /// The file's text, or that of the IR for a shader.
 fn read_text_or_shader(path: &Path) -> Result<String, String> {
-    let (bytes, name) = (super::read(path)?, display_name(path));
+    let (bytes, name) = (super::read_program(path)?, display_name(path));
     if weir::is_spirv(&bytes) || path.extension().is_some_and(|extension| extension == "spv") {
         return weir::import_spirv(&bytes).map_err(|error| format!("{name}: {error}"));
     }
