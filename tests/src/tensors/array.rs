@@ -82,3 +82,8 @@ impl Array {
         offsets
     }
 }
+
+/// As [`count`], with one in place of each empty dimension. A sum along those has this many elements.
+pub fn room(dims: &[usize]) -> usize {
+    dims.iter().map(|&dim| dim.max(1)).product()
+}

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 
-use super::array::{Array, count};
+use super::array::{Array, count, room};
 use super::kind::{Kind, Number};
 use super::oracle::{Arrays, Block, Oracle, Outcome, Statement};
 use super::{Input, Program};
@@ -210,7 +210,7 @@ impl Generator {
 
     /// Cuts a value down if a step has made it larger than the program's scale.
     fn fit_in_scale(&mut self, x: &Var) -> Var {
-        if count(&x.dims) <= self.most_elements {
+        if room(&x.dims) <= self.most_elements {
             return x.clone();
         }
         let dims = self.dims(1, self.most_elements);
@@ -244,10 +244,10 @@ impl Generator {
     pub fn dims(&mut self, least_rank: usize, most: usize) -> Vec<usize> {
         let mut dims = Vec::new();
         for _ in 0..self.rng.usize(least_rank..4) {
-            dims.push(self.size(most / count(&dims).max(1)));
+            dims.push(self.size(most / room(&dims)));
         }
         if most == SCALES[2] && !dims.is_empty() && self.rng.bool() {
-            dims[0] = (self.rng.usize(most / 2..most) / count(&dims[1..]).max(1)).max(1);
+            dims[0] = (self.rng.usize(most / 2..most) / room(&dims[1..])).max(1);
         }
         self.rng.shuffle(&mut dims);
         dims

@@ -1,6 +1,6 @@
 //! Matrix products and convolutions.
 
-use super::array::{Array, count, others, pick};
+use super::array::{Array, count, others, pick, room};
 use super::elementwise::factor_bound;
 use super::generator::{Generator, Var, list};
 use super::kind::{Kind, Number};
@@ -25,11 +25,11 @@ impl Generator {
     }
 
     pub fn product(&mut self, x: &Var) -> Var {
-        let (rank, elements) = (x.dims.len(), count(&x.dims).max(1));
+        let (rank, elements) = (x.dims.len(), room(&x.dims));
         let shared = self.rng.usize(rank.min(1)..=rank);
         let shared = self.axes(rank, shared);
         let batch = self.rng.usize(..shared.len().max(1));
-        let [terms, together] = [&shared[batch..], &shared].map(|axes| count(&pick(&x.dims, axes)).max(1));
+        let [terms, together] = [&shared[batch..], &shared].map(|axes| room(&pick(&x.dims, axes)));
         let most = self.most_elements;
         let free = self.dims(0, (most * WORK_PER_ELEMENT.min(terms) / elements).min(2 * most / together));
         let unordered = [pick(&x.dims, &shared), free].concat();
