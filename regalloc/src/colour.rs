@@ -8,11 +8,12 @@
 //! honours reservations. A finite bank breaks one only where no other register is free, at the cost of a move.
 
 use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use petgraph::visit::IntoNeighbors;
 
 use crate::coalesce::Groups;
-use crate::flow::{Flow, ROOT};
+use crate::flow::{Flow, Point, ROOT};
 use crate::interference::Interference;
 use crate::ranges::{RangeId, Ranges};
 use crate::{Bank, BankId, RegisterFile};
@@ -22,6 +23,9 @@ const NONE: u32 = u32::MAX;
 
 /// How many ranges of a group a finite bank considers at once, which keeps long chains linear.
 const LOOKAHEAD: usize = 48;
+
+/// The most neighbours that an unbounded bank looks at for one group. All of them would take quadratic time.
+const MOST_NEIGHBOURS: usize = 256;
 
 pub struct Colouring {
     /// The first unit of each range.
@@ -61,7 +65,7 @@ pub fn colour(file: &RegisterFile, flow: &Flow, ranges: &Ranges, groups: &Groups
         let size = &mut bank_sizes[usize::from(bank)];
         match file.banks[usize::from(bank)] {
             Bank::Finite(count) => colour_registers(&graph, members, &mut nodes, (bank, count), ranges, groups),
-            Bank::Alias | Bank::Append => colour_slots(&graph, members, &mut nodes),
+            Bank::Alias | Bank::Append => colour_slots(&graph, members, &mut nodes, ranges),
         }
         // In a bank that appends its widths, these come after those that are done.
         let base = *size;
@@ -101,28 +105,72 @@ fn reserve(nodes: &mut [Node], mut range: RangeId, unit: u32, limit: usize) {
     }
 }
 
-/// Gives each whole group the lowest run of units that no neighbour of any of its ranges has.
-fn colour_slots(graph: impl IntoNeighbors<NodeId = RangeId>, order: &[RangeId], nodes: &mut [Node]) {
+/// Finds a run of units that nothing needs from some point on, as linear scan does.
+#[derive(Default)]
+struct Vacancies {
+    /// For each unit, where the last range that has it ends.
+    ends: Vec<Point>,
+    /// The runs of `width` units below `listed`, earliest end first. An end that is out of date is too early.
+    queue: BinaryHeap<Reverse<(Point, usize)>>,
+    width: usize,
+    listed: usize,
+}
+
+impl Vacancies {
+    fn occupy(&mut self, run: std::ops::Range<usize>, end: Point) {
+        self.ends.resize(self.ends.len().max(run.end), 0);
+        self.ends[run].iter_mut().for_each(|last| *last = end.max(*last));
+    }
+
+    fn find(&mut self, start: Point, width: usize) -> Option<usize> {
+        if self.width != width {
+            self.queue.clear();
+            (self.width, self.listed) = (width, 0);
+        }
+        self.queue.extend((self.listed..self.ends.len()).step_by(width).map(|unit| Reverse((self.ends[unit], unit))));
+        self.listed = self.ends.len();
+        loop {
+            let mut earliest = self.queue.peek_mut()?;
+            let Reverse((end, unit)) = *earliest;
+            if end == self.ends[unit] {
+                return (end <= start).then_some(unit);
+            }
+            *earliest = Reverse((self.ends[unit], unit));
+        }
+    }
+}
+
+/// Gives each whole group the lowest run of units that no neighbour of any of its ranges has. A group with very many
+/// neighbours takes a vacant run instead, and so leaves unused only the gaps between ranges that are already coloured.
+fn colour_slots(graph: impl IntoNeighbors<NodeId = RangeId>, order: &[RangeId], nodes: &mut [Node], ranges: &Ranges) {
     // For each unit, the last range that found it taken, so that nothing needs clearing.
     let mut taken_for: Vec<RangeId> = Vec::new();
+    let mut vacancies = Vacancies::default();
     for &range in order {
         if nodes[range as usize].unit != NONE {
             continue;
         }
-        for member in rest_of_group(nodes, range) {
-            for neighbour in graph.neighbors(member) {
-                match nodes[neighbour as usize] {
-                    Node { unit: NONE, .. } => {}
-                    Node { unit, width: 1, .. } => taken_for[unit as usize] = range,
-                    Node { unit, width, .. } => taken_for[unit as usize..][..width.into()].fill(range),
-                }
+        let intervals = rest_of_group(nodes, range).flat_map(|member| ranges.all[member as usize].intervals);
+        let (start, end) = intervals.fold((Point::MAX, 0), |(start, end), it| (start.min(it.start), end.max(it.end)));
+        let mut neighbours = rest_of_group(nodes, range).flat_map(|member| graph.neighbors(member));
+        for neighbour in neighbours.by_ref().take(MOST_NEIGHBOURS) {
+            match nodes[neighbour as usize] {
+                Node { unit: NONE, .. } => {}
+                Node { unit, width: 1, .. } => taken_for[unit as usize] = range,
+                Node { unit, width, .. } => taken_for[unit as usize..][..width.into()].fill(range),
             }
         }
+        let is_crowded = neighbours.next().is_some();
+        drop(neighbours);
         // No neighbour is narrower, so the first unit of a run speaks for all of it.
         let width = usize::from(nodes[range as usize].width);
-        let free = taken_for.iter().step_by(width).position(|&by| by != range);
-        let unit = free.map_or(taken_for.len(), |run| run * width);
+        let free = match is_crowded {
+            true => vacancies.find(start, width),
+            false => taken_for.iter().step_by(width).position(|&by| by != range).map(|run| run * width),
+        };
+        let unit = free.unwrap_or(taken_for.len());
         taken_for.resize(taken_for.len().max(unit + width), NONE);
+        vacancies.occupy(unit..unit + width, end);
         reserve(nodes, range, unit as u32, usize::MAX);
     }
 }

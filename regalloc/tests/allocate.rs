@@ -175,6 +175,19 @@ fn ten_thousand_live_values_take_one_slot_each() {
 }
 
 #[test]
+fn crowds_of_values_that_take_turns_share_slots() {
+    let mut function = Function::default();
+    function.block([]);
+    for class in [2, 2, 0, 1, 0] {
+        let values: Vec<_> = (0..1000).map(|_| function.value(class)).collect();
+        values.iter().for_each(|&value| _ = function.inst([Operand::write(value)]));
+        values.iter().for_each(|&value| _ = function.inst([Operand::read(value)]));
+    }
+    assert_eq!(proven(&function, &vm_file(Bank::Append)).bank_size(0), 7000);
+    assert!(proven(&function, &vm_file(Bank::Alias)).bank_size(0) <= 5000);
+}
+
+#[test]
 fn reports_a_value_without_a_definition() {
     let mut function = Function::default();
     let value = function.value(0);
