@@ -50,8 +50,4 @@ impl Site {
     pub fn location(self, image: &Image) -> Option<u32> {
         image.functions[self.function as usize].body.as_ref()?.location(self.instruction)
     }
-
-    pub fn frames(self, image: &Image, count: usize) -> Vec<StackFrame> {
-        frames(image, &image.functions[self.function as usize].name, self.location(image), count)
-    }
 }

@@ -5,8 +5,10 @@
 use crate::interpreter::{Environment, Interpreter, Registers};
 use crate::memory::{Object, Ref};
 use crate::output::Outputs;
+use crate::profile::{Entry, Work};
 use crate::system::DefaultFloatMode;
 use crate::{CallOptions, Error, ErrorKind, Result, Value};
+use std::time::Instant;
 use weir_format::Function;
 
 /// What a call keeps on the heap. A context holds these between calls, emptied, so that a warm call allocates nothing.
@@ -110,7 +112,12 @@ impl<'a> Call<'a> {
             let passed = unsafe { registers.put(value, ty, &mut self.buffers.borrowed) };
             passed.map_err(|error| error.within(format_args!("argument {position} of @{}", function.name)))?;
         }
+        let start = self.interpreter.host.profiler.is_some().then(Instant::now);
         let outcome = meter.check_cancelled().and_then(|()| self.interpreter.run(self.index));
+        if let (Some(profiler), Some(start)) = (&mut self.interpreter.host.profiler, start) {
+            let place = (self.index, function.body.as_ref().and_then(|body| body.location(0)));
+            profiler.record(Entry { place, work: Work::Host, index: self.index }, start);
+        }
         if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled) {
             meter.clear_cancellation();
         }

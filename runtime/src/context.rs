@@ -40,7 +40,7 @@ pub struct Options {
     pub parameters: Parameters,
     /// Receives a line for each instruction before it runs.
     pub trace: Option<Tracer>,
-    /// Whether to time each kernel, for [`Context::take_profile`].
+    /// Whether to time the work of calls, for [`Context::take_profile`].
     pub profile: bool,
 }
 
@@ -288,7 +288,8 @@ impl Context {
         self.environment.allocator.used_bytes()
     }
 
-    /// The time of each dispatch since this was last called, if the options asked for it.
+    /// The time of each dispatch, of each call of an import, and of the host code around them, since this was
+    /// last called, if the options asked for it.
     pub fn take_profile(&mut self) -> Vec<KernelTime> {
         let image = self.environment.image();
         self.interpreter.host.profiler.as_mut().map_or_else(Vec::new, |profiler| profiler.take(image))

@@ -61,7 +61,7 @@ pub use meter::{CallOptions, CancelToken, Canceller};
 pub use module::{Loader, Module};
 pub use output::Output;
 pub use parameters::Parameters;
-pub use profile::KernelTime;
+pub use profile::{KernelTime, Work};
 pub use value::{Primitive, Value};
 pub use weir_format::{AttributeValue as Attribute, Names, ValueName};
 pub use weir_format::{CpuLevel, Element, Extension, Extensions, Shape, Signature, ValueType, VulkanFeatures};

@@ -59,6 +59,7 @@ keys! {
     LhsContracting "lhs_contracting_dimensions" RhsContracting "rhs_contracting_dimensions"
     WindowDimensions "window_dimensions" WindowStrides "window_strides" BaseDilations "base_dilations"
     WindowDilations "window_dilations" Padding "padding" LhsDilation "lhs_dilation" RhsDilation "rhs_dilation"
+    SourceTargetPairs "source_target_pairs"
     WindowReversal "window_reversal" FeatureGroups "feature_group_count" BatchGroups "batch_group_count"
     InputBatch "input_batch_dimension" InputFeature "input_feature_dimension"
     InputSpatial "input_spatial_dimensions" KernelInput "kernel_input_feature_dimension"

@@ -8,7 +8,7 @@ use super::{OpSource, Parse, Parser};
 use crate::{Attr, AttrKind, AttrSpec, Denormals, FunctionKind, Key, Keyword, OpKind, Rounding, SpecialValues, Type};
 
 /// The attributes of items that Weir keeps.
-pub(crate) const ATTRIBUTES: [(Key, AttrKind); 27] = [
+pub(crate) const ATTRIBUTES: [(Key, AttrKind); 28] = [
     (Key::Scope, AttrKind::Text),
     (Key::Lanes, AttrKind::Int),
     (Key::ArgumentNames, AttrKind::Any),
@@ -29,6 +29,7 @@ pub(crate) const ATTRIBUTES: [(Key, AttrKind); 27] = [
     (Key::Interpreted, AttrKind::Flag),
     (Key::Shared, AttrKind::Int),
     (Key::Serial, AttrKind::Flag),
+    (Key::Tied, AttrKind::Ints),
     (Key::Vulkan, AttrKind::Flag),
     (Key::ByAddress, AttrKind::Flag),
     (Key::Overwritten, AttrKind::Int),

@@ -22,22 +22,14 @@ pub(super) struct Draft<'a> {
 }
 
 /// Ops of StableHLO that need more than one process, or the world outside it.
-const DISTRIBUTED: [&str; 17] = [
+const DISTRIBUTED: [&str; 9] = [
     "async_start",
     "async_done",
     "collective_reduce",
-    "all_gather",
-    "all_reduce",
-    "all_to_all",
-    "collective_broadcast",
-    "collective_permute",
     "cross-replica-sum",
     "infeed",
     "outfeed",
-    "partition_id",
     "recv",
-    "reduce_scatter",
-    "replica_id",
     "send",
     "ragged_all_to_all",
 ];

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Check, Verdict, ensure};
 use crate::views::{ScanOp, SortOp, UpdateOp};
-use crate::{DYNAMIC, FunctionKind, Key, OpKind, Type, Value};
+use crate::{DYNAMIC, FunctionKind, Key, OpKind, Shape, Type, Value};
 
 const YIELD: OpKind = OpKind::FlowYield;
 
@@ -24,6 +24,7 @@ impl Check<'_> {
         }
         match self.op.kind {
             OpKind::Map => self.region_yields(0, ins, YIELD, &self.tensors(operands)?),
+            OpKind::MapBlocks => self.region_yields(0, ins, YIELD, &self.blocks(operands)?),
             OpKind::Reshape => {
                 self.tensors(&operands[1..])?;
                 let (from, to) = (ins[0], outs[0]);
@@ -52,9 +53,10 @@ impl Check<'_> {
                 let scalars = self.like_shaped_tensors()?;
                 self.expect_types("its operands are", ins, &[outs, &indices(extents)].concat())?;
                 ensure!((0..=extents as i64).contains(&UpdateOp::new(self.op).serial()), "`serial` counts extents");
+                let is_parallel = self.function.kind.is_kernel() && !self.function.attrs.flag(Key::Serial);
                 ensure!(
-                    !self.function.kind.is_kernel() || self.is_alone_with_targets(),
-                    "in a kernel it works in place, so nothing else there may use a tensor that it changes"
+                    !is_parallel || self.works_in_place(),
+                    "on several threads it works in place, so it alone may use its tensors, and its results are `tied` to them"
                 );
                 let yields = [&[Type::I1], &indices(outs[0].rank())[..], &scalars].concat();
                 self.region_yields(0, &indices(extents), YIELD, &yields)?;
@@ -83,11 +85,35 @@ impl Check<'_> {
         }
     }
 
-    /// Whether the update is the only use of each tensor that it changes.
-    fn is_alone_with_targets(&self) -> bool {
+    /// Whether the update is the only use of each tensor that it changes, and the kernel's results are tied to those.
+    fn works_in_place(&self) -> bool {
+        let kernel = self.function;
         let (targets, mut uses) = (&self.op.operands[..self.outs.len()], 0);
-        self.function.walk(self.function.body, &mut |op| uses += op.uses().filter(|it| targets.contains(it)).count());
-        uses == targets.len()
+        kernel.walk(kernel.body, &mut |op| uses += op.uses().filter(|it| targets.contains(it)).count());
+        uses == targets.len() && kernel.attrs.ints(Key::Tied).iter().copied().eq(0..targets.len() as i64)
+    }
+
+    /// Checks that each result is a tensor of a static block and then `extents`, and returns the scalars of the blocks.
+    fn blocks(&self, extents: &[Value]) -> Verdict<Vec<Type>> {
+        ensure!(!self.outs.is_empty(), "it needs a result");
+        let mut scalars = Vec::new();
+        for &ty in self.outs {
+            let dims = ty.dims();
+            let (block, batch) = dims.split_at(dims.len().saturating_sub(extents.len()));
+            let count = Shape::new(block).count().filter(|&count| count <= crate::limits::LANES);
+            let is_real = ty.is_tensor() && !ty.element().is_complex();
+            ensure!(is_real && count.is_some() && self.are_dims(batch, extents), "its extents do not give {ty}");
+            scalars.extend(std::iter::repeat_n(Type::Scalar(ty.element()), count.unwrap_or(0) as usize));
+        }
+        Ok(scalars)
+    }
+
+    fn are_dims(&self, dims: &[i64], extents: &[Value]) -> bool {
+        let fits = |(&dim, &extent): (&i64, &Value)| {
+            self.function.ty(extent) == Type::INDEX
+                && (dim == DYNAMIC || self.function.constant_int(extent) == Some(dim))
+        };
+        dims.len() == extents.len() && dims.iter().zip(extents).all(fits)
     }
 
     /// Checks that the results are tensors of one shape, and returns their scalars.
@@ -100,16 +126,7 @@ impl Check<'_> {
     /// As [`Check::like_shaped_tensors`], where the shape is that of `extents`.
     fn tensors(&self, extents: &[Value]) -> Verdict<SmallVec<[Type; 4]>> {
         let scalars = self.like_shaped_tensors()?;
-        let dims = self.outs[0].dims();
-        let fits = |(&dim, &extent): (&i64, &Value)| {
-            self.function.ty(extent) == Type::INDEX
-                && (dim == DYNAMIC || self.function.constant_int(extent) == Some(dim))
-        };
-        ensure!(
-            dims.len() == extents.len() && dims.iter().zip(extents).all(fits),
-            "its extents do not give {}",
-            self.outs[0]
-        );
+        ensure!(self.are_dims(&self.outs[0].dims(), extents), "its extents do not give {}", self.outs[0]);
         Ok(scalars)
     }
 
@@ -132,6 +149,8 @@ impl Check<'_> {
         let tied = self.op.attrs.ints(Key::Tied);
         let fits = |(&tie, ty): (&i64, &Type)| ty.is_tensor() && (tie == -1 || inputs.get(tie as usize) == Some(ty));
         ensure!(tied.len() == outputs.len() && tied.iter().zip(outputs).all(fits), "`tied` does not fit its results");
+        let own = kernel.attrs.ints(Key::Tied);
+        ensure!(own == tied || own.is_empty() && tied.iter().all(|&tie| tie == -1), "its kernel has another `tied`");
         Ok(())
     }
 

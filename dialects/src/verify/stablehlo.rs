@@ -170,12 +170,33 @@ impl Check<'_> {
         }
     }
 
+    /// Among one process, each result has the shape of its operand.
+    fn collective(&self) -> Verdict {
+        ensure!(self.ins.len() == self.outs.len(), "it needs a result for each operand");
+        let pairs = self.ints(Key::SourceTargetPairs);
+        ensure!(matches!(pairs, [] | [0, 0]), "its pairs need several processes; Weir runs one");
+        self.ins.iter().enumerate().try_for_each(|(position, &input)| {
+            let element = if self.op.regions.is_empty() { input.element() } else { self.combiner(0, &[input])?[0] };
+            self.result_is(position, element, &input.dims())
+        })
+    }
+
     fn tensor_op(&self) -> Verdict {
         use OpKind::*;
         let (ins, outs) = (self.ins, self.outs);
         let whole_or_each = |ty: Type, of: Type| ty.rank() == 0 || compatible_dims(&ty.dims(), &of.dims());
         match self.op.kind {
             HloConstant => self.constant(self.exactly::<0, 1>()?.1[0]),
+            HloPartitionId | HloReplicaId => {
+                self.exactly::<0, 1>()?;
+                self.result_is(0, Element::U32, &[])
+            }
+            HloAllReduce
+            | HloReduceScatter
+            | HloAllGather
+            | HloAllToAll
+            | HloCollectiveBroadcast
+            | HloCollectivePermute => self.collective(),
             HloComplex => {
                 let ([real, imaginary], [result]) = self.exactly()?;
                 ensure!(result.element().is_complex(), "its result must be complex");

@@ -51,8 +51,8 @@ fn header(function: &Function) -> super::Verdict {
 fn region_count(op: &Op) -> usize {
     use OpKind::*;
     match op.kind {
-        For | Map | Contract | Sort | Parallel | Launch | HloMap | HloReduce | HloReduceWindow | HloScatter
-        | HloSort | HloScan => 1,
+        For | Map | MapBlocks | Contract | Sort | Parallel | Launch | HloMap | HloReduce | HloReduceWindow
+        | HloScatter | HloSort | HloScan | HloAllReduce | HloReduceScatter => 1,
         While | If | Reduce | Update | Scan | HloWhile | HloIf | HloSelectAndScatter => 2,
         IndexSwitch => op.attrs.ints(Key::Cases).len() + 1,
         HloCase => op.regions.len().max(1),

@@ -125,8 +125,11 @@ pub static PASSES: &[Pass] = passes! {
     Flow "order-sums" for NonKernels:
         "Fixes the order in which each sum adds its terms"
         => Rebuild(|function, _| Ok(flow::order_sums(function)));
+    Flow "guard-updates" for OptimizedNonKernels:
+        "Moves a select between a tensor and an update of it into that update"
+        => Rebuild(|function, _| Ok(flow::guard_updates(function)));
     Flow "fuse-loops" for OptimizedNonKernels:
-        "Moves loops over tiny tensors into kernels"
+        "For a GPU, runs loops over tiny tensors in batches of iterations"
         => Rebuild(fuse_loops);
     Flow "fuse" for NonKernels:
         "Substitutes maps into their readers"
@@ -135,7 +138,7 @@ pub static PASSES: &[Pass] = passes! {
         "Copies a list of short records by fields, where a stage would gather them many times"
         => Rebuild(|function, _| Ok(flow::transpose_records(function)));
     Flow "outline" for NonKernels:
-        "Moves tensor work into kernels, and leaves dispatches"
+        "Moves tensor work, and the loops around small work, into kernels, and leaves dispatches"
         => Rebuild(outline);
     Flow "fold-dispatches" for OptimizedNonKernels:
         "Runs each dispatch of constants now, or only once"
@@ -147,6 +150,9 @@ pub static PASSES: &[Pass] = passes! {
         "Folds constants, rewrites expressions, forwards stores, and drops what is dead"
         => Rebuild(inline_and_fold);
 
+    Hal "unroll-stages" for Kernels:
+        "Writes out the tiny stages of a serial kernel as scalars"
+        => Rebuild(|kernel, context| Ok(context.optimizes().then(|| flow::unroll_stages(kernel)).flatten()));
     Hal "block-sums" for Kernels:
         "Cuts each long sum of a kernel into blocks"
         => Rebuild(|kernel, _| Ok(block_sums(kernel)));
@@ -250,7 +256,7 @@ fn lower_to_flow(function: &Function, context: &mut Context) -> Changed {
 fn fuse_loops(function: &Function, context: &mut Context) -> Changed {
     // Between batches of iterations the host holds the loop's numbers.
     let has_floats = [Element::F32, Element::F64].into_iter().all(|float| context.support(function).has_float(float));
-    Ok(has_floats.then(|| flow::fuse_loops(function)).flatten())
+    Ok((has_floats && context.uses_vulkan()).then(|| flow::fuse_loops(function)).flatten())
 }
 
 fn outline(function: &Function, context: &mut Context) -> Changed {

@@ -69,11 +69,28 @@ fn a_profile_has_a_row_and_an_event_for_each_dispatch() {
     let (_, _, table) = outcome(weir(folder.path(), &LAYERS).arg("--profile=trace.json"));
     let trace: Value = serde_json::from_slice(&std::fs::read(folder.path().join("trace.json")).unwrap()).unwrap();
     let events = &trace["traceEvents"].as_array().unwrap()[1..];
-    assert!(events.len() >= 2 && events.len() == table.lines().count() - 1, "{table}");
+    assert!(events.len() >= 2 && events.len() == table.lines().count() - 3, "{table}");
+    assert!(table.ends_with(&format!("calls: 1; dispatches: {}\n", events.len())), "{table}");
     assert!(
         events.iter().all(|event| table.contains(event["args"]["source"].as_str().unwrap()))
             && table.contains("stablehlo.")
     );
+}
+
+#[test]
+fn a_profile_has_the_library_and_the_host_code_too() {
+    let folder = folder(
+        "func.func @main(%a: tensor<40x40xf32>) -> tensor<40x40xf32> {
+           %l = stablehlo.cholesky %a, lower = true : tensor<40x40xf32>
+           return %l : tensor<40x40xf32>
+         }",
+    );
+    let (_, _, table) = outcome(&mut weir(folder.path(), &["run", "program.mlir", "--input=40x40xf32=1", "--profile"]));
+    let row = |name: &str| table.lines().find(|row| row.contains(name)).unwrap_or_else(|| panic!("{table}"));
+    assert!(row("import weir.potrf").contains("program.mlir:2:"), "{table}");
+    assert!(row("host code of @main").contains("program.mlir:"), "{table}");
+    let shares = table.lines().filter_map(|row| row.split_once('%')?.0.trim().parse::<f64>().ok());
+    assert!((shares.sum::<f64>() - 100.0).abs() < 0.2, "{table}");
 }
 
 #[test]

@@ -24,10 +24,19 @@ func.func @main(%x: tensor<512x512xf32>) -> tensor<512x512xf32> {
   return %c : tensor<512x512xf32>
 }";
 
+/// The matrix is too large for generated code. It is `x` followed by a diagonal of ones.
 const FACTORISATION: &str = "
 func.func @main(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
-  %a = stablehlo.cholesky %x, lower = true : tensor<2x2xf32>
-  return %a : tensor<2x2xf32>
+  %i = stablehlo.iota dim = 0 : tensor<16x16xi32>
+  %j = stablehlo.iota dim = 1 : tensor<16x16xi32>
+  %diagonal = stablehlo.compare EQ, %i, %j : (tensor<16x16xi32>, tensor<16x16xi32>) -> tensor<16x16xi1>
+  %identity = stablehlo.convert %diagonal : (tensor<16x16xi1>) -> tensor<16x16xf32>
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %matrix = stablehlo.dynamic_update_slice %identity, %x, %zero, %zero
+    : (tensor<16x16xf32>, tensor<2x2xf32>, tensor<i32>, tensor<i32>) -> tensor<16x16xf32>
+  %a = stablehlo.cholesky %matrix, lower = true : tensor<16x16xf32>
+  %corner = stablehlo.slice %a [0:2, 0:2] : (tensor<16x16xf32>) -> tensor<2x2xf32>
+  return %corner : tensor<2x2xf32>
 }";
 
 const MIX: &str = "--device=cpu,vulkan --vulkan-features=none";

@@ -89,7 +89,7 @@ impl Marker<'_> {
             let op = &function[id];
             self.parents[id.index()] = parent;
             if self.carried == Carried::Apart {
-                flows::for_each(function, op, |_, from, to| self.needs.entry(to).or_default().push(Item::Value(from)));
+                flows::for_each(function, op, |from, to| self.needs.entry(to).or_default().push(Item::Value(from)));
             }
             op.regions.iter().for_each(|&nested| self.survey(nested, Some(id), in_kernel || is_stage(op), need));
             let need = match parent {

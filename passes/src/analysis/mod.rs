@@ -8,3 +8,4 @@ pub(crate) mod loops;
 pub(crate) mod range;
 pub(crate) mod reduction;
 pub(crate) mod stage;
+pub(crate) mod storage;

@@ -4,7 +4,7 @@ use weir_dialects::views::IfOp;
 use weir_dialects::{BlockId, Build, Effect, Function, Loc, Op, OpKind, RegionId, Rewrite, Type, Values};
 
 use super::{Control, Emit, Hoisting};
-use crate::analysis::stage::{extents, is_stage, updated_tensors};
+use crate::analysis::stage::{extents, is_reduction, is_stage, updated_tensors};
 
 impl Build for Emit {
     fn start(header: Function) -> Emit {
@@ -60,8 +60,7 @@ impl Build for Emit {
             return pass.receive_all(op.results.iter(), &values);
         }
         // The region that runs over a box learns the ranges of its indices from the extents.
-        let has_box =
-            matches!(op.kind, OpKind::Map | OpKind::Scan | OpKind::Update | OpKind::Reduce | OpKind::Contract);
+        let has_box = is_stage(op) && op.kind != OpKind::Sort || is_reduction(op);
         let first_extent = if updated_tensors(op).is_empty() { 0 } else { types.len() };
         let sizes = has_box.then(|| Values::from_slice(&operands[first_extent..][..extents(op).len()]));
         let hoisting = if is_stage(op) { Hoisting::Constants } else { Hoisting::Pure };

@@ -307,6 +307,16 @@ impl Emit {
         self.materialize(sum)
     }
 
+    /// Each index of a box of these sizes, in row-major order.
+    pub fn every_index(&mut self, sizes: &[i64]) -> Vec<Values> {
+        let extents = self.indices(sizes);
+        let index = |position| {
+            let position = self.index(position);
+            self.unflatten(position, &extents)
+        };
+        (0..sizes.iter().product()).map(index).collect()
+    }
+
     /// The index at a row-major position in a box of `extents`.
     pub fn unflatten(&mut self, mut position: Value, extents: &[Value]) -> Values {
         let mut index = Values::from_elem(position, extents.len());

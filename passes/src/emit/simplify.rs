@@ -7,7 +7,7 @@ use weir_dialects::{Attr, DYNAMIC, Element, IntPredicate, Key, Op, OpKind, Type,
 use super::Emit;
 use crate::analysis::integer;
 use crate::analysis::range::Range;
-use crate::analysis::stage::extents;
+use crate::analysis::stage::{block_dims, extents};
 
 impl Emit {
     pub(super) fn simplify(&mut self, op: &Op, ty: Type) -> Option<Value> {
@@ -101,7 +101,9 @@ impl Emit {
         let asked = tensor;
         while let Some(op) = self.producer(tensor) {
             match op.kind {
-                OpKind::Map | OpKind::Scan => return Some(extents(op)[axis]),
+                OpKind::Map | OpKind::MapBlocks | OpKind::Scan => {
+                    return Some(extents(op)[axis - block_dims(self, op, tensor).len()]);
+                }
                 OpKind::Reshape => return Some(ReshapeOp::new(op).extents()[axis]),
                 OpKind::FlowDispatch => {
                     let dynamic =

@@ -17,6 +17,7 @@ use weir_dialects::{
 
 use crate::analysis::cost::region_cost;
 use crate::analysis::stage::is_reduction;
+use crate::analysis::storage::unshaped;
 
 use crate::Items;
 use crate::dead_code::without_dead_code;
@@ -78,9 +79,7 @@ fn only_fills(kernel: &Function) -> bool {
 impl<'a> Plan<'a> {
     /// The tensor that `value` is a reshape of.
     fn unshaped(&self, value: Value) -> Value {
-        let reshaped =
-            |&value: &Value| self.source.defined_by(value, OpKind::Reshape).map(|op| ReshapeOp::new(op).tensor());
-        std::iter::successors(Some(value), reshaped).last().unwrap_or(value)
+        unshaped(self.source, value)
     }
 
     fn is_known(&self, value: Value) -> bool {

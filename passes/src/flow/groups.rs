@@ -8,13 +8,15 @@
 //!   ```
 //!
 //!   This is right because every read of an earlier member has the loop's own counters as its leading indices.
-//! - Each is too small to share between threads. Then they run one after another on one thread, and save dispatches.
+//! - Each is too [small](super::small) to share between threads. Then they run one after another on one thread, and save
+//!   dispatches. The loops and branches around such stages join them, so a simulation of many steps is one dispatch.
 
+use rustc_hash::FxHashSet;
 use weir_dialects::views::{LoopOp, UpdateOp};
 use weir_dialects::{Function, Op, OpKind, Value};
 
 use super::summary::{Summary, Weight, summarize};
-use crate::analysis::stage::{extents, static_size, typical_size};
+use crate::analysis::stage::{extents, is_stage, static_size, typical_size};
 
 /// The least work, in additions, that is worth handing to another thread.
 pub(super) const WORK_PER_PART: f64 = 65536.0;
@@ -26,7 +28,7 @@ const SHORTEST_ROW: f64 = 8.0;
 const FEWEST_ROWS: f64 = 4.0;
 /// The most elements of the temporaries that a kernel keeps in scratch memory. As `f32` they fit a second-level cache.
 pub(super) const MOST_LOCAL_ELEMENTS: f64 = 40_000.0;
-/// Long kernels are slow to compile, and seldom equal to one another.
+/// Long kernels are slow to compile, and seldom equal to one another. A loop or a branch counts as one stage here.
 const MOST_STAGES: usize = 12;
 /// The cost of writing one element, where reading one costs 1.
 const STORE_COST: f64 = 2.0;
@@ -46,7 +48,11 @@ impl<'a> Member<'a> {
     /// The work of one element, divided by the terms of its largest reduction.
     pub fn work_per_term(&self, function: &Function) -> f64 {
         let loads: f64 = self.summary.reads.iter().map(|read| read.repeats).sum();
-        let work = self.summary.cost + loads + STORE_COST * self.op.results.len() as f64;
+        let stores = match self.op.kind {
+            OpKind::MapBlocks => function.yielded(LoopOp::new(self.op).body()).len(),
+            _ => self.op.results.len(),
+        };
+        let work = self.summary.cost + loads + STORE_COST * stores as f64;
         work / typical_size(function, self.summary.reduced).max(1.0)
     }
 
@@ -56,6 +62,12 @@ impl<'a> Member<'a> {
             (Some(elements), Some(terms)) => elements as f64 * terms as f64 * self.work_per_term(function),
             _ => f64::INFINITY,
         }
+    }
+
+    /// Whether it is too little work to share between threads. The summary of a sort counts each comparator once, and so
+    /// understates its work.
+    pub fn is_small(&self, function: &Function) -> bool {
+        self.op.kind != OpKind::Sort && self.work(function) < SERIAL_WORK
     }
 
     /// How many leading axes can be loops around the stage without spoiling its own schedule.
@@ -80,47 +92,91 @@ impl<'a> Member<'a> {
     }
 }
 
-/// The stages of one kernel.
+/// The ops of one kernel.
+#[derive(Default)]
 pub(super) struct Group<'a> {
+    pub ops: Vec<&'a Op>,
+    /// The stages among them.
     pub members: Vec<Member<'a>>,
     /// The number of leading axes that are one loop around all members.
     pub shared_axes: usize,
+    /// If it is all small work, how many stages it holds at any depth.
+    pub small_stages: Option<usize>,
+    defined: FxHashSet<Value>,
 }
 
 impl<'a> Group<'a> {
-    pub fn new(first: Member<'a>) -> Self {
-        Group { members: vec![first], shared_axes: 0 }
+    /// An empty group for small work.
+    pub fn small() -> Self {
+        Group { small_stages: Some(0), ..Group::default() }
+    }
+
+    /// The group of one stage that is not small.
+    pub fn of(function: &'a Function, stage: &'a Op) -> Self {
+        let mut group = Group::default();
+        group.push(function, stage);
+        group
+    }
+
+    pub fn is_small(&self) -> bool {
+        self.small_stages.is_some()
     }
 
     pub fn defines(&self, value: Value) -> bool {
-        self.members.iter().any(|member| member.op.results.position(value).is_some())
+        self.defined.contains(&value)
     }
 
     /// Whether it runs on one thread.
     pub fn is_serial(&self, function: &Function) -> bool {
-        let first = self.members[0].op;
         // Such an update may write one element twice, so its order matters.
-        let updates_in_order = UpdateOp::of(first).is_some_and(|update| update.serial() > 0);
-        // Without a shared loop, one part could read what another has yet to write.
-        let needs_barriers = self.members.len() > 1 && self.shared_axes == 0;
-        let is_small = self.members.iter().map(|member| member.work(function)).sum::<f64>() < SERIAL_WORK;
-        // The summary of a sort counts each comparator once, and so understates its work.
-        updates_in_order || needs_barriers || is_small && first.kind != OpKind::Sort
+        let updates_in_order = UpdateOp::of(self.ops[0]).is_some_and(|update| update.serial() > 0);
+        let is_little_work = || {
+            let work: f64 = self.members.iter().map(|member| member.work(function)).sum();
+            work < SERIAL_WORK && self.ops[0].kind != OpKind::Sort
+        };
+        self.is_small() || updates_in_order || is_little_work()
     }
 
-    /// Adds `next`, or gives it back.
-    pub fn add_or_return(&mut self, function: &Function, next: Member<'a>) -> Option<Member<'a>> {
-        let all = || self.members.iter().chain([&next]);
-        if all().any(|member| member.op.kind != OpKind::Map) || self.members.len() == MOST_STAGES {
-            return Some(next);
+    fn push(&mut self, function: &'a Function, op: &'a Op) {
+        self.ops.push(op);
+        self.members.extend(is_stage(op).then(|| Member::new(function, op)));
+        self.defined.extend(op.results.iter());
+    }
+
+    fn is_full(&self) -> bool {
+        self.ops.iter().filter(|op| !op.regions.is_empty()).count() >= MOST_STAGES
+    }
+
+    /// Adds `op`, which is small work of so many `stages`, and tells whether it could. `gains` judges the new group.
+    pub fn add_small(
+        &mut self,
+        function: &'a Function,
+        op: &'a Op,
+        stages: usize,
+        gains: impl FnOnce(&Group, usize) -> bool,
+    ) -> bool {
+        let Some(before) = self.small_stages.filter(|_| stages == 0 || !self.is_full()) else { return false };
+        self.push(function, op);
+        if gains(self, before + stages) {
+            self.small_stages = Some(before + stages);
+            return true;
         }
-        let are_small = all().all(|member| member.work(function) < SERIAL_WORK);
-        let Some(shared_axes) = (if are_small { Some(0) } else { self.axes_shared_with(function, &next) }) else {
-            return Some(next);
-        };
+        self.ops.pop();
+        self.members.pop_if(|member| std::ptr::eq(member.op, op));
+        op.results.iter().for_each(|result| _ = self.defined.remove(&result));
+        false
+    }
+
+    /// Adds the stage `op` if it gains by running row by row with the group, and tells whether it does.
+    pub fn add_rows(&mut self, function: &'a Function, op: &'a Op) -> bool {
+        if self.ops.iter().chain([&op]).any(|op| op.kind != OpKind::Map) || self.is_full() {
+            return false;
+        }
+        let Some(shared_axes) = self.axes_shared_with(function, &Member::new(function, op)) else { return false };
+        self.push(function, op);
         self.shared_axes = shared_axes;
-        self.members.push(next);
-        None
+        self.small_stages = None;
+        true
     }
 
     /// `None` unless `next` reads a member, and gains by running row by row with the group.

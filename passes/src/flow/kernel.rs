@@ -11,21 +11,16 @@ use weir_dialects::{
 };
 
 use super::groups::Group;
+use super::interface::Interface;
 use super::summary::Weight;
 use crate::emit::Emit;
 
 /// Room for the ops of a small kernel.
 const USUAL_OPS: usize = 32;
 
-/// What goes into and out of a group, in values of the host function.
-pub(super) struct Interface {
-    /// The scalar constants, which are copied into the kernel.
-    pub constants: Vec<Value>,
-    /// The tensors that an update changes. Each is an argument of its own, even if it is an input too or is listed
-    /// twice, and its result is tied to it. The host copies one that anything else still needs.
-    pub targets: Vec<Value>,
-    pub inputs: Vec<Value>,
-    pub outputs: Vec<Value>,
+/// The type in which a value leaves a kernel, which gives only tensors.
+pub(super) fn crossing_type(ty: Type) -> Type {
+    if ty.is_tensor() { ty } else { Type::tensor(ty.element(), &[]) }
 }
 
 pub(super) struct BuiltKernel<'a> {
@@ -54,6 +49,9 @@ pub(super) fn build_kernel<'a>(
     if group.is_serial(source) {
         header.attrs.set(Key::Serial, Attr::Int(1));
     }
+    if interface.tied.iter().any(|&tie| tie >= 0) {
+        header.attrs.set(Key::Tied, Attr::Ints(interface.tied[..].into()));
+    }
     let out = Emit::new(header.with_room(USUAL_OPS));
     let mut body = Body { out, mapping, origins: vec![loc], ordinals: FxHashMap::default(), targets: Values::new() };
     for &constant in &interface.constants {
@@ -64,8 +62,14 @@ pub(super) fn build_kernel<'a>(
         let argument = body.shaped_argument(position, &dim_arguments[position]);
         if position < interface.targets.len() { body.targets.push(argument) } else { body.set(old, argument) }
     }
-    body.rewrite_ops(group.members.iter().map(|member| member.op));
-    let results = body.get_all(&interface.outputs);
+    body.rewrite_ops(group.ops.iter().copied());
+    let mut results = body.get_all(&interface.outputs);
+    for result in &mut results {
+        let ty = body.ty(*result);
+        if !ty.is_tensor() {
+            *result = body.typed(OpKind::TensorFromElements, &[*result], crossing_type(ty));
+        }
+    }
     body.effect(OpKind::Return, &results);
     let mut kernel = body.out.finish();
     kernel.name = format!("{}_{:016x}", kind_name(group), content_hash(&kernel)).into();
@@ -74,10 +78,18 @@ pub(super) fn build_kernel<'a>(
 
 /// The start of a kernel's name, which tells the reader of a profile what it does.
 fn kind_name(group: &Group) -> &'static str {
-    let first = &group.members[0];
-    match (first.op.kind, first.summary.weight) {
-        _ if group.shared_axes > 0 => "rows",
-        _ if group.members.len() > 1 => "small",
+    let has_loop = group.ops.iter().any(|op| matches!(op.kind, OpKind::While | OpKind::For));
+    let [only] = &group.members[..] else {
+        return if has_loop {
+            "loop"
+        } else if group.shared_axes > 0 {
+            "rows"
+        } else {
+            "small"
+        };
+    };
+    match (only.op.kind, only.summary.weight) {
+        _ if has_loop => "loop",
         (OpKind::Map, Weight::Contracts) => "contract",
         (OpKind::Map, Weight::Reduces) => "reduce",
         (kind, _) => kind.name().trim_start_matches("flow."),
@@ -108,7 +120,7 @@ rewriter!(Body: Emit);
 
 impl<'a> Rewrite<'a> for Body<'a> {
     fn send_all(&mut self, old: &[Value]) -> Values {
-        // An update is alone in its kernel, so its operands are the first to be sent.
+        // An update that has targets is alone in its kernel, so its operands are the first to be sent.
         let mut sent = std::mem::take(&mut self.targets);
         sent.extend(self.get_all(&old[sent.len()..]));
         sent

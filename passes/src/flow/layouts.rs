@@ -64,11 +64,9 @@ fn gains_by_transpose(function: &Function, map: MapOp, read: &Read) -> bool {
     let reduction_runs_across =
         is_reduced && read.within == Weight::Reduces && (fields_are_narrow || function.constant_int(field).is_some());
     let is_reused = typical_size(function, map.extents()) * read.repeats >= (FEWEST_READS * elements) as f64;
-    // A product packs its operands itself.
-    is_list_of_records(ty)
-        && (map_runs_across || reduction_runs_across)
-        && is_reused
-        && read.within != Weight::Contracts
+    // A product packs its operands itself, unless it has so few terms that it runs as a map.
+    let is_packed = read.within == Weight::Contracts && read.repeats > MOST_NARROW_FIELDS as f64;
+    is_list_of_records(ty) && (map_runs_across || reduction_runs_across) && is_reused && !is_packed
 }
 
 fn with_last_two_swapped(mut values: Values) -> Values {

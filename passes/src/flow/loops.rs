@@ -1,7 +1,8 @@
-//! Runs a loop over tiny tensors inside a kernel, with each element in a register.
+//! Runs a loop over tiny tensors on a GPU, in batches of iterations.
 //!
-//! A dispatch costs as much as hundreds of scalar ops, so a loop of tiny stages is nearly all overhead. Here its state
-//! becomes scalars, each stage is written out element by element, and one iteration becomes the combiner of a scan:
+//! A launch costs as much as thousands of scalar ops, so a loop of tiny stages is nearly all overhead. A shader must not
+//! loop without a bound, as a kernel for a CPU may. So here the loop's state becomes [scalars](super::scalars), and one
+//! iteration becomes the combiner of a scan:
 //!
 //! ```text
 //! while (condition(state)) { state = body(state) }
@@ -19,22 +20,19 @@
 //! that each iteration would have written from, and one update replays them in order after the batch.
 
 use rustc_hash::FxHashSet;
-use weir_dialects::views::{LoopOp, ReadOp, ReduceOp, SumOp, UpdateOp, WhileOp};
+use weir_dialects::views::{UpdateOp, WhileOp};
 use weir_dialects::{
-    Attr, Effect, Function, IntPredicate, Key, Mapping, Op, OpKind, RegionId, Rewrite, Type, Types, Value, Values,
-    rewriter,
+    Attr, Function, Key, Mapping, Op, OpKind, RegionId, Rewrite, Type, Types, Value, Values, rewriter,
 };
 
 use super::Plans;
-use crate::analysis::cost::op_cost;
-use crate::analysis::reduction::{SHORT_SUM, combining_ops};
+use super::scalars::{self, MOST_ELEMENTS, Scalars, scalar_work};
 use crate::analysis::stage::{extents, is_stage, static_size, updated_tensors};
 use crate::emit::{Control, Emit, Hoisting};
 
 /// Enough iterations to make a dispatch cheap. A short loop pays for all of them.
 const ITERATIONS_PER_BATCH: i64 = 128;
-/// Of the elements of one tensor, and of the scalars that an iteration carries or records.
-const MOST_ELEMENTS: i64 = 32;
+/// Of the scalars that an iteration carries or records.
 const MOST_SCALARS: i64 = 48;
 /// Past this many simple ops an iteration, vectors gain more than dispatches cost.
 const MOST_WORK: f64 = 1500.0;
@@ -58,6 +56,8 @@ struct Loops<'a> {
 
 rewriter!(Loops: Emit);
 
+impl<'a> Scalars<'a> for Loops<'a> {}
+
 /// `None` if `function` has no such loop.
 pub fn fuse_loops(function: &Function) -> Option<Function> {
     let plans = Plans::find(function, plan)?;
@@ -66,13 +66,8 @@ pub fn fuse_loops(function: &Function) -> Option<Function> {
     Some(Loops { out, mapping, plans, as_scalars: false }.rewrite_function())
 }
 
-/// How many scalars can stand for a value of this type.
 fn scalar_count(ty: Type) -> Option<i64> {
-    if ty.is_tensor() {
-        ty.count().filter(|count| (1..=MOST_ELEMENTS).contains(count))
-    } else {
-        ty.is_scalar().then_some(1)
-    }
+    scalars::scalar_count(ty, MOST_ELEMENTS)
 }
 
 fn plan<'a>(function: &'a Function, op: &'a Op) -> Option<Plan<'a>> {
@@ -100,7 +95,7 @@ fn plan<'a>(function: &'a Function, op: &'a Op) -> Option<Plan<'a>> {
     let records: Vec<_> = large.into_iter().map(record).collect::<Option<_>>()?;
     let is_record = |op: &Op| records.iter().any(|record| std::ptr::eq(record.1, op));
     let iteration = function.ops(function[before].blocks[0]).chain(ops().filter(|op| !is_record(op)));
-    let work: f64 = iteration.map(|op| work(function, op, false)).sum::<Option<_>>()?;
+    let work: f64 = iteration.map(|op| scalar_work(function, op, false)).sum::<Option<_>>()?;
 
     let mut own: FxHashSet<_> = args.iter().copied().chain(ops().flat_map(|op| op.results.iter())).collect();
     let mut recorded = Values::new();
@@ -112,26 +107,6 @@ fn plan<'a>(function: &'a Function, op: &'a Op) -> Option<Plan<'a>> {
     (ops().any(is_stage) && work <= MOST_WORK && scalars <= MOST_SCALARS).then_some(Plan { carried, records, recorded })
 }
 
-/// Of `op` written out as scalar ops. `None` if a kernel cannot run it so.
-fn work(function: &Function, op: &Op, in_stage: bool) -> Option<f64> {
-    let repeats = match op.kind {
-        OpKind::Constant => return Some(0.0),
-        OpKind::Map | OpKind::Update | OpKind::Reduce | OpKind::Contract => {
-            static_size(function, extents(op)).filter(|&size| size <= SHORT_SUM)?
-        }
-        OpKind::If | OpKind::TensorExtract => 1,
-        kind if kind.is_terminator() => return Some(0.0),
-        // On the host a division may trap; in a stage it has been guarded.
-        kind if kind.is_elementwise() && (in_stage || kind.effect() == Effect::Pure) => 1,
-        _ => return None,
-    };
-    let elements: i64 = op.results.iter().map(|result| scalar_count(function.ty(result))).sum::<Option<_>>()?;
-    let nested = op.regions.iter().flat_map(|&region| function.ops(function[region].blocks[0]));
-    let nested: f64 = nested.map(|nested| work(function, nested, in_stage || is_stage(op))).sum::<Option<_>>()?;
-    let own = if op.kind == OpKind::Update { elements as f64 / 4.0 } else { op_cost(op.kind).max(0.1) };
-    Some(repeats as f64 * (own + nested))
-}
-
 impl<'a> Rewrite<'a> for Loops<'a> {
     fn convert_type(&self, ty: Type) -> Types {
         match scalar_count(ty).filter(|_| self.as_scalars) {
@@ -141,12 +116,7 @@ impl<'a> Rewrite<'a> for Loops<'a> {
     }
 
     fn send(&mut self, old: Value) -> Values {
-        let first = self.get(old);
-        if !self.as_scalars || !self.ty(first).is_tensor() {
-            return self.parts(old).into();
-        }
-        let dims = self.dims_of(old);
-        self.every_index(&dims).iter().map(|index| self.extract(first, index)).collect()
+        if self.as_scalars { self.elements(old) } else { self.parts(old).into() }
     }
 
     fn rewrite(&mut self, op: &'a Op) {
@@ -160,11 +130,7 @@ impl<'a> Rewrite<'a> for Loops<'a> {
                 let constant = self.pure(Op::new(op.kind, &[]).with_attrs(op.attrs.clone()), ty);
                 self.set(op.result(), constant);
             }
-            OpKind::TensorExtract => self.element(op),
-            OpKind::Map => self.map(op),
-            OpKind::Update => self.update(op),
-            OpKind::Reduce | OpKind::Contract => self.reduction(op),
-            _ => self.copy(op),
+            _ => self.write_out(op),
         }
     }
 }
@@ -251,105 +217,5 @@ impl<'a> Loops<'a> {
         });
         let replay = Op::new(OpKind::Update, &[&[target], &sizes[..]].concat()).with_regions(&[writes, combine]);
         self.push(replay.with(Key::Serial, Attr::Int(sizes.len() as i64)), &[ty])[0]
-    }
-
-    fn dims_of(&mut self, old: Value) -> Values {
-        let ty = self.source().ty(old);
-        self.indices(&ty.dims())
-    }
-
-    /// Each index of a static box, in row-major order.
-    fn every_index(&mut self, sizes: &[Value]) -> Vec<Values> {
-        let count = static_size(&self.out, sizes).expect("a static box");
-        let index = |position| {
-            let position = self.index(position);
-            self.unflatten(position, sizes)
-        };
-        (0..count).map(index).collect()
-    }
-
-    fn indices_of(&mut self, op: &Op) -> Vec<Values> {
-        self.every_index(&self.get_all(extents(op)))
-    }
-
-    fn element(&mut self, op: &Op) {
-        let read = ReadOp::new(op);
-        let parts = Values::from(self.parts(read.source()));
-        let index = self.get_all(read.indices());
-        let element = if self.ty(parts[0]).is_tensor() {
-            self.extract(parts[0], &index)
-        } else {
-            let dims = self.dims_of(read.source());
-            let position = self.flatten(&index, &dims);
-            self.choose(&parts, position)
-        };
-        self.set(op.result(), element);
-    }
-
-    fn map(&mut self, op: &'a Op) {
-        let elements: Vec<_> =
-            self.indices_of(op).iter().map(|index| self.apply(LoopOp::new(op).body(), index)).collect();
-        for (at, result) in op.results.iter().enumerate() {
-            self.set_parts(result, &elements.iter().map(|scalars| scalars[at]).collect::<Values>());
-        }
-    }
-
-    fn update(&mut self, op: &'a Op) {
-        let update = UpdateOp::new(op);
-        let dims = self.dims_of(op.result());
-        let mut tensors: Vec<_> = update.targets().iter().map(|&target| self.send(target)).collect();
-        for index in self.indices_of(op) {
-            let yielded = self.apply(update.writes(), &index);
-            let (index, new) = yielded[1..].split_at(dims.len());
-            let position = self.flatten(index, &dims);
-            let old: Values = tensors.iter().map(|elements| self.choose(elements, position)).collect();
-            for (elements, combined) in tensors.iter_mut().zip(self.apply(update.combiner(), &[&old[..], new].concat()))
-            {
-                for (at, element) in (0..).zip(elements) {
-                    let at = self.index(at);
-                    let conditions = [yielded[0], self.cmpi(IntPredicate::Eq, position, at)];
-                    let is_written = self.all(&conditions);
-                    *element = self.select(is_written, combined, *element);
-                }
-            }
-        }
-        op.results.iter().zip(&tensors).for_each(|(result, elements)| self.set_parts(result, elements));
-    }
-
-    /// Only a product is given lanes when it is this short.
-    fn product_in_lanes(&mut self, op: &'a Op, kind: OpKind, lanes: usize) -> Value {
-        let ty = self.source().ty(op.result());
-        let mut partial = vec![self.identities_of(&[kind], &[ty])[0]; lanes];
-        for (position, index) in self.indices_of(op).iter().enumerate() {
-            let factors = self.apply(LoopOp::new(op).body(), index);
-            partial[position % lanes] = self.multiply_add(factors[0], factors[1], partial[position % lanes]);
-        }
-        while partial.len() > 1 {
-            let upper = partial.split_off(partial.len() / 2);
-            partial.iter_mut().zip(upper).for_each(|(lower, upper)| *lower = self.op(kind, &[*lower, upper]));
-        }
-        partial[0]
-    }
-
-    fn reduction(&mut self, op: &'a Op) {
-        let mut so_far = self.get_all(ReduceOp::of(op).map_or(&[], ReduceOp::initial));
-        if op.kind == OpKind::Contract {
-            let ty = self.source().ty(op.result());
-            so_far.push(self.constant(ty, 0));
-        }
-        if let Some(lanes @ 2..) = SumOp::new(op).lanes() {
-            let kind = combining_ops(self.source(), op).expect("a sum")[0];
-            let sum = self.product_in_lanes(op, kind, lanes as usize);
-            let total = [self.op(kind, &[so_far[0], sum])];
-            return self.set_parts(op.result(), &total);
-        }
-        for index in self.indices_of(op) {
-            let term = self.apply(LoopOp::new(op).body(), &index);
-            so_far = match op.regions.get(1) {
-                Some(&combiner) => self.apply(combiner, &[&so_far[..], &term].concat()),
-                None => Values::from_elem(self.multiply_add(term[0], term[1], so_far[0]), 1),
-            };
-        }
-        self.set_each(op.results.iter(), &so_far);
     }
 }

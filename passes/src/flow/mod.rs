@@ -3,8 +3,10 @@
 mod constants;
 mod fuse;
 mod groups;
+mod guards;
 mod hoist;
 mod idioms;
+mod interface;
 mod invariance;
 mod kernel;
 mod layouts;
@@ -14,11 +16,15 @@ mod outline;
 mod place;
 mod plan;
 mod reducing_map;
+mod scalars;
+mod small;
 mod split;
 mod summary;
+mod unroll;
 
 pub use constants::fold_dispatches;
 pub use fuse::fuse;
+pub use guards::guard_updates;
 pub use hoist::hoist_products;
 pub use idioms::{separate_searches, split_joined_products};
 pub use layouts::transpose_records;
@@ -27,6 +33,7 @@ pub use order::order_sums;
 pub use outline::outline;
 pub use place::{Devices, place_dispatches};
 pub use split::split_reductions;
+pub use unroll::unroll_stages;
 
 use rustc_hash::FxHashMap;
 use weir_dialects::{Function, Op, RegionId, Value};

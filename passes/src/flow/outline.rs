@@ -7,14 +7,15 @@
 //! A group stays open while the ops that follow have nothing to do with it. Its dispatch goes before the first op that
 //! has.
 
-use rustc_hash::FxHashMap;
 use weir_dialects::views::SortOp;
-use weir_dialects::{Attr, Function, Key, Mapping, Op, OpKind, Rewrite, Signature, Value, Values, rewriter};
+use weir_dialects::{Attr, Function, Key, Mapping, Op, OpKind, Rewrite, Signature, Type, Value, Values, rewriter};
 
-use super::groups::{Group, MOST_LOCAL_ELEMENTS, Member, WORK_PER_PART};
-use super::kernel::{Interface, build_kernel};
+use super::groups::{Group, WORK_PER_PART};
+use super::interface::{Interface, is_large, passes_memory_on};
+use super::kernel::{build_kernel, crossing_type};
+use super::small::small_stages;
 use crate::Items;
-use crate::analysis::stage::{is_stage, static_size, updated_tensors};
+use crate::analysis::stage::{block_dims, extents, is_stage};
 use crate::emit::Emit;
 
 /// The work of sorting, for each element of a row of about a thousand.
@@ -51,99 +52,93 @@ pub fn outline(function: &Function, groups_stages: bool, items: &mut Items) -> O
 
 impl<'a> Rewrite<'a> for Outline<'a> {
     fn rewrite(&mut self, op: &'a Op) {
-        if is_stage(op) {
-            return self.add_stage(op);
-        }
+        let source = self.source();
         let reads_group = self.open.as_ref().is_some_and(|group| op.uses().any(|value| group.defines(value)));
-        if reads_group || op.kind.is_terminator() || !op.regions.is_empty() {
-            self.close_group();
+        if !reads_group && !op.kind.is_terminator() && op.regions.is_empty() {
+            return self.copy(op);
         }
-        self.copy(op);
+        let may_move = self.groups_stages && !op.kind.is_terminator();
+        let stages = may_move.then(|| small_stages(source, op)).flatten();
+        if may_move && self.join_open_group(op, stages) {
+            return;
+        }
+        self.close_group();
+        let mut group = Group::small();
+        if stages.is_some_and(|stages| stages > 0 && self.add_small(&mut group, op, stages)) {
+            self.open = Some(group);
+        } else if is_stage(op) {
+            self.open = Some(Group::of(source, op));
+        } else {
+            self.copy(op);
+        }
     }
 }
 
 impl<'a> Outline<'a> {
-    fn add_stage(&mut self, op: &'a Op) {
-        let source = self.source();
-        let next = Member::new(source, op);
-        let left_over = match &mut self.open {
-            Some(group) if self.groups_stages => group.add_or_return(source, next),
-            _ => Some(next),
+    /// Whether `op` has joined the open group. `stages` counts those in it, if it is small work.
+    fn join_open_group(&mut self, op: &'a Op, stages: Option<usize>) -> bool {
+        let Some(mut group) = self.open.take() else { return false };
+        let has_joined = match stages {
+            Some(stages) if group.is_small() => self.add_small(&mut group, op, stages),
+            _ => group.add_rows(self.source(), op),
         };
-        if let Some(next) = left_over {
-            self.close_group();
-            self.open = Some(Group::new(next));
-        }
+        self.open = Some(group);
+        has_joined
     }
 
-    fn interface(&self, group: &Group) -> Interface {
+    fn add_small(&self, group: &mut Group<'a>, op: &'a Op, stages: usize) -> bool {
         let source = self.source();
-        let mut uses_inside = FxHashMap::<Value, u32>::default();
-        let mut captured = Vec::new();
-        for member in &group.members {
-            // The targets of an update come first, and are passed apart.
-            for value in source.captures(member.op).into_iter().skip(updated_tensors(member.op).len()) {
-                let uses = uses_inside.entry(value).or_default();
-                *uses += 1;
-                if *uses == 1 && !group.defines(value) {
-                    captured.push(value);
-                }
-            }
+        // The host knows the ranges of the sizes that it computes itself, and which of them are equal.
+        if stages == 0 && op.results.iter().any(|result| source.ty(result) == Type::INDEX) {
+            return false;
         }
-        let (constants, inputs) = captured.into_iter().partition(|&value| source.constant_bits(value).is_some());
-        let targets = updated_tensors(group.members[0].op).into();
-        Interface { constants, targets, inputs, outputs: self.outputs(group, &uses_inside) }
-    }
-
-    /// The results that need a buffer. The kernel keeps to itself those that only it reads, as far as they fit.
-    fn outputs(&self, group: &Group, uses_inside: &FxHashMap<Value, u32>) -> Vec<Value> {
-        let mut outputs = Vec::new();
-        let mut room = MOST_LOCAL_ELEMENTS;
-        for member in &group.members {
-            let row = static_size(self.source(), &member.extents[group.shared_axes..]);
-            let row = row.filter(|_| member.op.kind == OpKind::Map).map(|elements| elements as f64);
-            for result in member.op.results.iter() {
-                let is_private = self.use_counts[result.index()] == uses_inside.get(&result).copied().unwrap_or(0);
-                match row {
-                    Some(elements) if is_private && elements <= room => room -= elements,
-                    _ => outputs.push(result),
-                }
-            }
-        }
-        if group.members[0].op.kind == OpKind::Sort {
-            // Merging needs a second copy of each tensor.
-            outputs.extend_from_within(..);
-        }
-        outputs
+        group.add_small(source, op, stages, |group, stages| {
+            let touches_large_tensor = || {
+                let mut found = false;
+                source.walk_op(op, &mut |op| {
+                    found |= op.uses().chain(op.results.iter()).any(|value| is_large(source.ty(value)));
+                });
+                found
+            };
+            let may_copy_much = group.ops.iter().any(|op| passes_memory_on(op)) && touches_large_tensor();
+            !may_copy_much || Interface::of(source, group, &self.use_counts).copies_little(source, group, stages)
+        })
     }
 
     fn close_group(&mut self) {
         let Some(group) = self.open.take() else { return };
         let source = self.source();
-        let interface = self.interface(&group);
-        let heaviest = group.members.iter().max_by_key(|member| member.summary.weight).expect("a member");
-        let outer_loc = std::mem::replace(&mut self.loc, heaviest.op.loc);
+        let interface = Interface::of(source, &group, &self.use_counts);
+        if interface.outputs.is_empty() {
+            return;
+        }
+        let is_loop = |op: &&&Op| matches!(op.kind, OpKind::While | OpKind::For);
+        let heaviest = group.members.iter().max_by_key(|member| member.summary.weight).map(|member| &member.op);
+        let main_op = group.ops.iter().find(is_loop).or(heaviest).unwrap_or(&group.ops[0]);
+        let outer_loc = std::mem::replace(&mut self.loc, main_op.loc);
 
         let (arguments, dim_arguments) = self.arguments(&interface);
-        let outputs = source.types(interface.outputs.iter().copied());
-        let signature = Signature { inputs: self.types(arguments.iter().copied()).to_vec(), outputs: outputs.to_vec() };
+        let outputs: Vec<_> = interface.outputs.iter().map(|&output| crossing_type(source.ty(output))).collect();
+        let signature = Signature { inputs: self.types(arguments.iter().copied()).to_vec(), outputs: outputs.clone() };
         let mapping = self.kernel_mapping.take().expect("lent to one kernel at a time");
         let built = build_kernel(&group, &interface, signature, &dim_arguments, self.loc, mapping);
         self.kernel_mapping = Some(built.mapping);
 
         let mut operands = Values::from_elem(self.most_parts(&group), 1);
-        operands.extend(arguments);
-        interface.outputs.iter().for_each(|&output| operands.extend(self.dynamic_dims(output)));
+        operands.extend_from_slice(&arguments);
+        for (&output, &tie) in interface.outputs.iter().zip(&interface.tied) {
+            operands.extend(self.dynamic_dims(output, usize::try_from(tie).ok().map(|tie| arguments[tie])));
+        }
         let dispatch = Op::new(OpKind::FlowDispatch, &operands)
             .with(Key::Kernel, Attr::Symbol((self.add_kernel)(built.kernel)))
-            .with(
-                Key::Tied,
-                Attr::Ints(interface.outputs.iter().map(|&output| tied_argument(source, output)).collect()),
-            )
+            .with(Key::Tied, Attr::Ints(interface.tied.into()))
             .with(Key::Origins, Attr::Ints(built.origins.iter().map(|loc| loc.0.into()).collect()));
         let results = self.push(dispatch, &outputs);
         // A sort lists each result twice, and the first is the sorted one.
-        interface.outputs.iter().zip(&results).rev().for_each(|(&old, &new)| self.set(old, new));
+        for (&old, &new) in interface.outputs.iter().zip(&results).rev() {
+            let new = if source.ty(old).is_tensor() { new } else { self.extract(new, &[]) };
+            self.set(old, new);
+        }
         self.loc = outer_loc;
     }
 
@@ -166,17 +161,22 @@ impl<'a> Outline<'a> {
         (arguments, dim_arguments)
     }
 
-    /// Those of a result of a stage.
-    fn dynamic_dims(&mut self, result: Value) -> Values {
+    /// Those of an output, which is the result of a stage unless it is `tied_to` an argument.
+    fn dynamic_dims(&mut self, result: Value, tied_to: Option<Value>) -> Values {
         let source = self.source();
-        let stage = source.producer(result).expect("a stage");
-        let dims = match stage.kind {
-            // Each result is like the operand at its position.
-            OpKind::Update | OpKind::Sort => {
-                let like = self.get(stage.operands[stage.results.position(result).expect("its result")]);
-                self.dims(like)
+        let stage = source.producer(result).expect("an op of the group");
+        let dims = match tied_to {
+            _ if source.ty(result).count().is_some() => Values::new(),
+            Some(argument) => self.dims(argument),
+            None if let Some(sort) = SortOp::of(stage) => {
+                let sorted = self.get(sort.tensors()[0]);
+                self.dims(sorted)
             }
-            _ => self.get_all(&stage.operands),
+            None => self
+                .indices(&block_dims(source, stage, result))
+                .into_iter()
+                .chain(self.get_all(extents(stage)))
+                .collect(),
         };
         source.ty(result).dynamic_dims().map(|axis| dims[axis]).collect()
     }
@@ -200,10 +200,4 @@ impl<'a> Outline<'a> {
         }
         parts
     }
-}
-
-/// The argument in whose storage `output` is made, or -1. The targets of an update are the first arguments.
-fn tied_argument(function: &Function, output: Value) -> i64 {
-    let update = function.defined_by(output, OpKind::Update);
-    update.and_then(|update| update.results.position(output)).map_or(-1, |position| position as i64)
 }

@@ -156,7 +156,7 @@ impl<'a> Network<'a> {
         let mut network = Network { function, graph, cpu, gpu, tensors: FxHashMap::default() };
         for (op, obstacle) in ops {
             // A tensor that a loop carries, or that is only reshaped, is the same buffer.
-            flows::for_each(function, op, |_, from, to| network.tie(from, to));
+            flows::for_each(function, op, |from, to| network.tie(from, to));
             if let Some(reshape) = ReshapeOp::of(op) {
                 network.tie(reshape.tensor(), op.result());
             }

@@ -10,7 +10,7 @@ use weir_dialects::{BlockId, Effect, FloatControls, Function, Op, OpKind, Region
 use super::Settings;
 use super::blocks::taken_successor;
 use super::evaluate::basic;
-use crate::analysis::flows::{self, Path};
+use crate::analysis::flows;
 
 /// A function that has not settled after this many sweeps gives no facts.
 const MOST_SWEEPS: usize = 12;
@@ -140,12 +140,15 @@ impl Sweep<'_> {
         }
     }
 
-    fn carry_along(&mut self, op: &Op, wanted: impl Fn(Path) -> bool) {
-        flows::for_each(self.function, op, |path, from, to| {
-            if wanted(path) {
-                self.carry(from, to);
-            }
-        });
+    fn carry_all(&mut self, from: &[Value], to: &[Value]) {
+        from.iter().zip(to).for_each(|(&from, &to)| self.carry(from, to));
+    }
+
+    /// Sweeps region `position` of an `scf` op, and carries what it yields.
+    fn run_region(&mut self, calls: &mut Propagator, op: &Op, position: usize) {
+        let (function, region) = (self.function, op.regions[position]);
+        self.region(calls, region);
+        self.carry_all(flows::passed_on(function, region), &flows::yield_targets(function, op, position));
     }
 
     fn arrive(&mut self, values: impl IntoIterator<Item = Value>) {
@@ -180,19 +183,16 @@ impl Sweep<'_> {
             OpKind::For | OpKind::While => self.repeat(calls, op),
             OpKind::If | OpKind::IndexSwitch => {
                 let taken = taken();
-                for (arm, &region) in
-                    op.regions.iter().enumerate().filter(|arm| taken.is_none_or(|taken| taken == arm.0))
-                {
-                    self.region(calls, region);
-                    self.carry_along(op, |path| path == Path::Region(arm));
+                for arm in (0..op.regions.len()).filter(|&arm| taken.is_none_or(|taken| taken == arm)) {
+                    self.run_region(calls, op, arm);
                 }
             }
             _ if !op.successors.is_empty() => {
                 let taken = taken();
-                self.carry_along(op, |path| taken.is_none_or(|taken| path == Path::Successor(taken)));
                 for (_, successor) in
                     op.successors.iter().enumerate().filter(|edge| taken.is_none_or(|taken| taken == edge.0))
                 {
+                    self.carry_all(&successor.args, &function[successor.block].args);
                     let (block, was_reached) = (successor.block.index(), self.is_reached[successor.block.index()]);
                     self.is_reached[block] = true;
                     self.is_harmless &= !self.is_visited[block];
@@ -238,14 +238,10 @@ impl Sweep<'_> {
 
     fn repeat(&mut self, calls: &mut Propagator, op: &Op) {
         let function = self.function;
-        let carry_all = |this: &mut Self, from: &[Value], to: &[Value]| {
-            from.iter().zip(to).for_each(|(&from, &to)| this.carry(from, to))
-        };
         let carried = flows::entry_targets(function, op);
         let results = op.results.to_vec();
-        carry_all(self, &op.operands[flows::steering_operands(op.kind)..], carried);
-        self.region(calls, op.regions[0]);
-        self.carry_along(op, |path| path == Path::Region(0));
+        self.carry_all(&op.operands[flows::steering_operands(op.kind)..], carried);
+        self.run_region(calls, op, 0);
         if op.kind == OpKind::For {
             self.is_harmless = false;
             // A carried value that is only known to be itself is what an iteration starts with, not what it yields.
@@ -260,9 +256,8 @@ impl Sweep<'_> {
         let regions = WhileOp::new(op);
         if self.known[function.yielded(regions.before())[0].index()] != Known::Constant(0) {
             self.is_harmless = false;
-            carry_all(self, &results, &function.entry(regions.after()).args);
-            self.region(calls, regions.after());
-            self.carry_along(op, |path| path == Path::Region(1));
+            self.carry_all(&results, &function.entry(regions.after()).args);
+            self.run_region(calls, op, 1);
         }
     }
 

@@ -109,10 +109,15 @@ impl<'a> Lower<'a> {
             let part = self.index(part);
             self.map(&dims[..dims.len() - 1], |this, index| smallvec![this.read(pairs, &[index, &[part]].concat())])[0]
         };
-        [0, 1].map(plane)[..].into()
+        let planes = [0, 1].map(plane);
+        self.pairs.insert(planes, pairs);
+        planes[..].into()
     }
 
     pub(super) fn join_complex(&mut self, planes: &[Value]) -> Value {
+        if let Some(&pairs) = self.pairs.get(planes) {
+            return pairs;
+        }
         let mut dims = self.dims(planes[0]);
         dims.push(self.index(2));
         self.map(&dims, |this, index| {

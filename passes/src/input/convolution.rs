@@ -1,7 +1,8 @@
 //! Convolutions.
 //!
 //! One with a dilated input, as a transposed convolution has, is a dense one for each phase of its output. Those take
-//! only the taps that meet an element, and never a hole.
+//! only the taps that meet an element, and never a hole. Neighbouring phases that read the same elements are one *run*:
+//! a convolution with the phase as one more axis of its kernel and its result. An axis has at most four runs.
 
 use smallvec::smallvec;
 use weir_dialects::views::HloConvolutionOp;
@@ -13,8 +14,10 @@ use super::shapes::{pick, place};
 use super::windows::Windows;
 use crate::emit::Control;
 
-/// Each phase is a kernel to compile.
-const MOST_PHASES: i64 = 8;
+/// Each choice of a run along every axis is a kernel to compile.
+const MOST_KERNELS: usize = 27;
+/// Finding the runs takes a step for each phase.
+const MOST_PHASES: i64 = 1 << 16;
 
 struct Convolution<'o> {
     op: &'o Op,
@@ -26,6 +29,15 @@ struct Convolution<'o> {
     batch: Value,
     /// The output features of a group.
     group_size: Value,
+    /// Whether the phases of a run are the last axes of its result, and not the first. Vectors then run along those.
+    has_phases_last: bool,
+}
+
+impl Convolution<'_> {
+    /// The index, or the dimensions, of the result of a dense convolution.
+    fn with_phases(&self, output: &[Value], phases: &[Value]) -> Values {
+        if self.has_phases_last { [output, phases].concat().into() } else { [phases, output].concat().into() }
+    }
 }
 
 /// Along one spatial axis: the outputs that a dense convolution makes, and the taps of the kernel that it takes.
@@ -33,10 +45,20 @@ struct Convolution<'o> {
 struct Run {
     outputs: Value,
     taps: Value,
+    /// That of the first phase. Each later phase begins one tap earlier.
     first_tap: i64,
     tap_step: i64,
     /// Where the window of the first output begins in the padded input.
     start: i64,
+    first_phase: i64,
+    phases: i64,
+}
+
+impl Run {
+    /// Of an axis that has no holes.
+    fn whole(outputs: Value, taps: Value) -> Run {
+        Run { outputs, taps, first_tap: 0, tap_step: 1, start: 0, first_phase: 0, phases: 1 }
+    }
 }
 
 impl Lower<'_> {
@@ -64,13 +86,16 @@ impl Lower<'_> {
         }
         let mut windows = self.windows(op, filter[2..].into(), [Key::LhsDilation, Key::RhsDilation]);
         let counts = self.window_counts(&mut windows, &sizes[2..]);
-        let convolution =
-            Convolution { op, kernel, axes: [input_axes, kernel_axes, output_axes], filter, batch, group_size };
+        let steps = windows.padding.iter().map(|along| self.constant_int(along.step).unwrap_or(1));
+        let phases = steps.fold(1, i64::saturating_mul);
+        let has_phases_last = self.constant_int(filter[0]).is_some_and(|features| features < phases);
+        let axes = [input_axes, kernel_axes, output_axes];
+        let convolution = Convolution { op, kernel, axes, filter, batch, group_size, has_phases_last };
         if let Some(result) = self.by_phases(&convolution, &input, &mut windows, &counts) {
             return result;
         }
-        let whole = |(&outputs, &taps)| Run { outputs, taps, first_tap: 0, tap_step: 1, start: 0 };
-        let runs: Vec<_> = counts.iter().zip(&windows.sizes).map(whole).collect();
+        let runs: Vec<_> =
+            counts.iter().zip(&windows.sizes).map(|(&outputs, &taps)| Run::whole(outputs, taps)).collect();
         let padded = self.with_zeros(&convolution, &input, &windows.padding);
         self.dense_convolution(&convolution, &padded, &windows, &runs)
     }
@@ -96,6 +121,7 @@ impl Lower<'_> {
             ref filter,
             batch,
             group_size,
+            has_phases_last,
         } = convolution;
         let conv = HloConvolutionOp::new(op);
         let [feature_groups, batch_groups] = [conv.feature_groups(), conv.batch_groups()];
@@ -104,12 +130,16 @@ impl Lower<'_> {
         order.sort_by_key(|&at| input_axes[at as usize]);
         let outputs: Values = [batch, filter[0]].into_iter().chain(runs.iter().map(|run| run.outputs)).collect();
         let taps: Values = filter[..2].iter().copied().chain(runs.iter().map(|run| run.taps)).collect();
-        self.map(&place(&[(output_axes, &outputs)]), |this, index| {
+        let phases: Values = runs.iter().filter(|run| run.phases > 1).map(|run| self.index(run.phases)).collect();
+        let dims = convolution.with_phases(&place(&[(output_axes, &outputs)]), &phases);
+        self.map_of_products(op, &dims, |this, index, part| {
+            let (first, second) = index.split_at(if has_phases_last { outputs.len() } else { phases.len() });
+            let (index, phase) = if has_phases_last { (first, second) } else { (second, first) };
             let output = pick(index, output_axes);
             let group_size = this.at_least(group_size, 1);
             let group =
                 if feature_groups * batch_groups == 1 { this.index(0) } else { this.div(output[1], group_size) };
-            this.sum_of_products(op, [padded, kernel], &pick(&taps, &order), |this, inner| {
+            this.sum_of_products(op, part, [padded, kernel], &pick(&taps, &order), |this, inner| {
                 let mut tap = place(&[(&[0], &[output[1]]), (&order, inner)]);
                 let mut source: Values = smallvec![output[0], tap[1]];
                 let (grouped, stride) = if batch_groups > 1 { (0, batch) } else { (1, filter[1]) };
@@ -118,6 +148,9 @@ impl Lower<'_> {
                 for (axis, run) in (2..).zip(runs) {
                     source[axis] = this.affine(source[axis], 1, run.start);
                     tap[axis] = this.affine(tap[axis], run.tap_step, run.first_tap);
+                }
+                for ((axis, _), &phase) in (2..).zip(runs).filter(|(_, run)| run.phases > 1).zip(phase) {
+                    tap[axis] = this.sub(tap[axis], phase);
                 }
                 for (axis, _) in (2..).zip(HloConvolutionOp::new(op).reversal()).filter(|(_, reversed)| **reversed != 0)
                 {
@@ -128,20 +161,20 @@ impl Lower<'_> {
         })
     }
 
-    /// The run of each phase along one axis, and the padding of the undilated input that they need.
+    /// The runs along one axis, and the padding of the undilated input that they need.
     fn phases(&mut self, windows: &Windows, axis: usize, size: Value, count: Value) -> Option<(Vec<Run>, Padding)> {
         let (along, one) = (windows.padding[axis], self.index(1));
         let step = self.constant_int(along.step)?;
         if step == 1 {
-            return Some((
-                vec![Run { outputs: count, taps: windows.sizes[axis], first_tap: 0, tap_step: 1, start: 0 }],
-                along,
-            ));
+            return Some((vec![Run::whole(count, windows.sizes[axis])], along));
         }
         let [size, count, taps, low] =
             [size, count, windows.sizes[axis], along.low].map(|value| self.constant_int(value));
         let (size, count, taps, low) = (size?, count?, taps?, low?);
-        if [windows.strides[axis], windows.dilations[axis]] != [one; 2] || step > MOST_PHASES.min(count).min(taps) {
+        if [windows.strides[axis], windows.dilations[axis]] != [one; 2]
+            || step > MOST_PHASES
+            || count.min(taps).min(size) == 0
+        {
             return None;
         }
         // Output `step * at + phase` meets element `at + start + n` with its tap `first_tap + step * n`.
@@ -154,16 +187,18 @@ impl Lower<'_> {
                 (phase + first_tap - low) / step,
             ]
         };
-        let least = (0..step).map(|phase| sizes(phase)[3]).min()?;
-        let end = (0..step).map(sizes).map(|[outputs, taps, _, start]| start + outputs + taps - 1).max()?;
-        let run = |[outputs, taps, first_tap, start]: [i64; 4]| Run {
-            outputs: self.index(outputs),
-            taps: self.index(taps),
-            first_tap,
-            tap_step: step,
-            start: start - least,
-        };
-        let runs = (0..step).map(sizes).map(run).collect();
+        let phases = 0..step.min(count);
+        let least = phases.clone().map(|phase| sizes(phase)[3]).min()?;
+        let end = phases.clone().map(sizes).map(|[outputs, taps, _, start]| start + outputs + taps.max(1) - 1).max()?;
+        let mut runs: Vec<Run> = Vec::new();
+        for first_phase in phases {
+            let [outputs, taps, first_tap, start] = sizes(first_phase);
+            let (outputs, taps, start) = (self.index(outputs), self.index(taps), start - least);
+            match runs.last_mut().filter(|run| (run.outputs, run.taps, run.start) == (outputs, taps, start)) {
+                Some(run) => run.phases += 1,
+                None => runs.push(Run { outputs, taps, first_tap, tap_step: step, start, first_phase, phases: 1 }),
+            }
+        }
         Some((runs, Padding { low: self.index(-least), high: self.index(end - size), step: one }))
     }
 
@@ -177,8 +212,8 @@ impl Lower<'_> {
         let (sizes, output_axes) = (pick(&self.dims(input[0]), &convolution.axes[0][2..]), &convolution.axes[2]);
         let along = (0..counts.len()).map(|axis| self.phases(windows, axis, sizes[axis], counts[axis]));
         let (runs, padding): (Vec<_>, Vec<_>) = along.collect::<Option<_>>()?;
-        let count = runs.iter().fold(1i64, |count, phases| count.saturating_mul(phases.len() as i64));
-        if !(2..=MOST_PHASES).contains(&count) || self.nesting > 0 {
+        let kernels = runs.iter().map(Vec::len).fold(1, usize::saturating_mul);
+        if runs.iter().all(|runs| runs[0].tap_step == 1) || kernels > MOST_KERNELS || self.nesting > 0 {
             return None;
         }
         let padded = self.with_zeros(convolution, input, &padding);
@@ -191,24 +226,41 @@ impl Lower<'_> {
         }
         let parts: Vec<_> =
             choices.iter().map(|runs| self.dense_convolution(convolution, &padded, windows, runs)).collect();
-        let steps: Values = runs.iter().map(|phases| self.index(phases.len() as i64)).collect();
         let dims = place(&[(output_axes, &[&[convolution.batch, convolution.filter[0]], counts].concat())]);
         Some(self.map(&dims, |this, index| {
             let (mut within, mut phase) = (Values::from(index), Values::new());
-            for (&axis, &step) in output_axes[2..].iter().zip(&steps) {
+            for (&axis, runs) in output_axes[2..].iter().zip(&runs) {
+                let step = this.index(runs[0].tap_step);
                 phase.push(this.rem(index[axis as usize], step));
                 within[axis as usize] = this.div(index[axis as usize], step);
             }
-            let which = this.flatten(&phase, &steps);
-            this.read_one_of(&parts, which, &within)
+            this.read_run(&choices, &parts, &phase, &|phases| convolution.with_phases(&within, phases))
         }))
     }
 
-    /// The element at `index` of the tensors at position `which` of `parts`.
-    fn read_one_of(&mut self, parts: &[Values], which: Value, index: &[Value]) -> Values {
-        let (last, before) = parts.split_last().expect("at least one part");
-        let position = self.index(before.len() as i64);
-        let is_last = if before.is_empty() { self.all(&[]) } else { self.cmpi(IntPredicate::Eq, which, position) };
-        self.branch(is_last, |this| this.read_all(last, index), |this| this.read_one_of(before, which, index))
+    /// The element of the one of `parts` whose runs, which are beside it in `choices`, hold `phase`. `index` gives its
+    /// index there from the phases within those runs.
+    fn read_run(
+        &mut self,
+        choices: &[Vec<Run>],
+        parts: &[Values],
+        phase: &[Value],
+        index: &dyn Fn(&[Value]) -> Values,
+    ) -> Values {
+        // The choices are in order, so the first axis along which they differ divides them in two.
+        let last = &choices[choices.len() - 1];
+        let Some(axis) = (0..phase.len()).find(|&axis| choices[0][axis].first_phase != last[axis].first_phase) else {
+            let runs = last.iter().zip(phase).filter(|(run, _)| run.phases > 1);
+            let within_runs: Values = runs.map(|(run, &phase)| self.affine(phase, 1, -run.first_phase)).collect();
+            return self.read_all(&parts[0], &index(&within_runs));
+        };
+        let middle = choices.partition_point(|runs| runs[axis].first_phase < last[axis].first_phase);
+        let boundary = self.index(last[axis].first_phase);
+        let is_before = self.cmpi(IntPredicate::Slt, phase[axis], boundary);
+        self.branch(
+            is_before,
+            |this| this.read_run(&choices[..middle], &parts[..middle], phase, index),
+            |this| this.read_run(&choices[middle..], &parts[middle..], phase, index),
+        )
     }
 }

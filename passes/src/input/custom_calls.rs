@@ -11,6 +11,7 @@ use super::imports::{FAILED_SHAPE_ASSERTION, import};
 use super::library::lapack_routine;
 use super::movement::Padding;
 use super::settings::Settings;
+use super::sparse::is_sparse_product;
 use super::windows::Windows;
 use super::{Combiner, Lower};
 use crate::emit::Control;
@@ -73,10 +74,16 @@ impl<'a> Lower<'a> {
             "ApproxTopK" | "stablehlo.dynamic_approx_top_k" => self.approximate_top_k(&mut call),
             "stablehlo.dynamic_rng_bit_generator" => self.dynamic_random_bits(&mut call),
             "stablehlo.dynamic_reduce_window" => self.dynamic_reduce_window(&mut call),
+            "cpu_csr_sparse_dense_ffi" => self.sparse_product_call(&mut call),
             _ if let Some(routine) = lapack_routine(target) => self.lapack_call(op, routine, &mut call.settings),
             _ => return self.embedder_call(op, target, call.settings),
         }?;
         call.settings.finish(target).map(|()| results)
+    }
+
+    fn sparse_product_call(&mut self, call: &mut CustomCall) -> Result<Values, String> {
+        call.require(call.has_only_tensors() && is_sparse_product(&call.inputs, &call.outputs))?;
+        Ok(self.sparse_product(call.op))
     }
 
     fn shape_assertion(&mut self, call: &mut CustomCall) -> Result<Values, String> {

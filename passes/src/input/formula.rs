@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use weir_dialects::{Element, FloatPredicate, IntPredicate, Op, OpKind, Value};
+use weir_dialects::{Element, FloatPredicate, IntPredicate, Op, OpKind, Type, Value, Values};
 
 use crate::emit::{Emit, Hoisting};
 use crate::formula::{Formula, Handle, Operand};
@@ -18,9 +18,14 @@ impl<'e> Formulas<'e> {
     pub fn real(&self, value: Value, element: Element) -> Real<'_, 'e> {
         Formula(Scalar { formulas: self, value: self.0.borrow_mut().cast(OpKind::ExtF, value, element) })
     }
+
+    /// Each of `values`, as it is.
+    pub fn all(&self, values: &[Value]) -> Vec<Real<'_, 'e>> {
+        values.iter().map(|&value| Formula(Scalar { formulas: self, value })).collect()
+    }
 }
 
-/// A float, or the `i1` that a comparison of floats gives.
+/// A float, the `i1` that a comparison gives, or an integer that counts.
 pub(super) type Real<'f, 'e> = Formula<Scalar<'f, 'e>>;
 
 #[derive(Clone, Copy)]
@@ -89,6 +94,39 @@ impl<'f, 'e> Real<'f, 'e> {
         let choice = Op::new(OpKind::If, &[condition.0.value]).with_regions(&regions);
         let ty = self.element().into();
         Formula(self.0.build(|emit| emit.push(choice, &[ty])[0]))
+    }
+
+    /// What `body` makes of `state` when it has been applied so many times, in a loop.
+    pub fn repeat(count: usize, state: &[Self], body: impl FnOnce(Vec<Self>) -> Vec<Self>) -> Vec<Self> {
+        let formulas = state[0].0.formulas;
+        let values = |numbers: &[Self]| -> Values { numbers.iter().map(|number| number.value()).collect() };
+        let initial = values(state);
+        let types = formulas.0.borrow().types(initial.iter().copied());
+        let (region, args) = formulas.0.borrow_mut().enter(&[&[Type::INDEX], &types[..]].concat(), Hoisting::Pure);
+        let next = values(&body(formulas.all(&args[1..])));
+        let mut emit = formulas.0.borrow_mut();
+        emit.leave(OpKind::Yield, &next);
+        let operands = [emit.indices(&[0, count as i64, 1]), initial].concat();
+        formulas.all(&emit.push(Op::new(OpKind::For, &operands).with_regions(&[region]), &types))
+    }
+
+    /// A constant `i32`, in the same builder.
+    pub fn int32(self, number: u64) -> Self {
+        Formula(self.0.build(|emit| emit.constant(Type::I32, number)))
+    }
+
+    /// The greatest power of two that is at most this positive, normal number.
+    pub fn without_fraction(self) -> Self {
+        let (element, exponent_bits) = (self.element(), self.format().encode(f64::INFINITY));
+        Formula(self.0.build(|emit| {
+            let bits = emit.cast(OpKind::Bitcast, self.value(), Element::integer(element.bits()).expect("a width"));
+            let exponent = emit.with_constant(OpKind::AndI, bits, exponent_bits as i64);
+            emit.cast(OpKind::Bitcast, exponent, element)
+        }))
+    }
+
+    pub fn value(self) -> Value {
+        self.0.value
     }
 
     /// The polynomial with these coefficients, the highest first.

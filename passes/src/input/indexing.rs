@@ -1,7 +1,7 @@
 //! Reads and writes at indices that are data: dynamic slices, gather and scatter.
 
 use weir_dialects::views::{HloDynamicSliceOp, HloDynamicUpdateSliceOp, HloGatherOp, HloScatterOp, HloSliceSizesOp};
-use weir_dialects::{Attr, Element, Key, Op, OpKind, Rewrite, Value, Values};
+use weir_dialects::{Attr, Element, IntPredicate, Key, Op, OpKind, Rewrite, Value, Values};
 
 use super::Lower;
 use super::shapes::{other_axes, pick, place};
@@ -41,7 +41,7 @@ impl<'o> Layout<'o> {
 
 impl Lower<'_> {
     /// An index from data. One too large for `index` is as good as any that is out of bounds.
-    fn start_index(&mut self, old: Value, index: &[Value]) -> Value {
+    pub(super) fn start_index(&mut self, old: Value, index: &[Value]) -> Value {
         let (element, scalar) = (self.element(old), self.read(self.get(old), index));
         let start = self.resize(scalar, Element::Index, !element.is_unsigned());
         let far = self.index(1 << 62);
@@ -250,7 +250,9 @@ impl Lower<'_> {
         let body = |this: &mut Self, index: &[Value]| {
             let (batch, window) = index.split_at(layout.batch.len());
             let start = this.window_start(&layout, indices, batch, dims.len(), |_, _, start| start);
-            let inside: Values = start.iter().zip(&starts).map(|(&at, &count)| this.within(at, count)).collect();
+            // Without its sign, a negative start is past every count.
+            let is_inside = |(&at, &count): (&Value, &Value)| this.cmpi(IntPredicate::Ult, at, count);
+            let inside: Values = start.iter().zip(&starts).map(is_inside).collect();
             let target = this.offset(&layout, start, window);
             (
                 this.all(&inside),

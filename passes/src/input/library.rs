@@ -50,6 +50,12 @@ const ROUTINES: &[Routine] = &[
     Routine { names: &["syevd", "heevd"], modes: &[UPLO, wants_vectors("mode")] },
     Routine { names: &["gesdd", "gesvd"], modes: &[passed("mode", b"ASN")] },
     Routine { names: &["geev"], modes: &[passed("compute_left", b"NV"), wants_vectors("compute_right")] },
+    Routine {
+        names: &["gees"],
+        modes: &[wants_vectors("mode"), Mode { name: "sort", values: b"N", is_passed: false }],
+    },
+    Routine { names: &["gehrd"], modes: &[] },
+    Routine { names: &["sytrd", "hetrd"], modes: &[UPLO] },
 ];
 
 /// The routine that a target such as `lapack_dgetrf_ffi` names, and the type of its matrices.
@@ -114,11 +120,23 @@ impl Lower<'_> {
         }
         let options = routine.modes.iter().filter_map(|mode| mode.take(settings).transpose());
         let options = options.collect::<Result<Vec<i64>, _>>()?;
-        let name = format!("weir.{}", routine.names[0]);
+        let name = routine.names[0];
+        if name == "gehrd" {
+            let whole = [Some(1), operands[0].dims().last().copied()];
+            let stated = [settings.take_integer("low")?, settings.take_integer("high")?];
+            if stated != [None; 2] && stated != whole {
+                return Err("`low` and `high` must span the whole matrix".into());
+            }
+        }
         // Without vectors, JAX states square shapes for them, and nothing reads them.
-        let left_out: &[usize] =
-            if routine.names[0] == "gesdd" && options == [i64::from(b'N')] { &[2, 3] } else { &[] };
-        self.call_outside(op, left_out, |this, signature, args, _| this.call_import(&name, signature, args, &options))
+        let left_out: &[usize] = if name == "gesdd" && options == [i64::from(b'N')] { &[2, 3] } else { &[] };
+        self.call_outside(op, left_out, |this, signature, args, _| this.call_routine(name, signature, args, &options))
+    }
+
+    /// The results of a routine of the library, from code that stands in for it if its matrices are small.
+    fn call_routine(&mut self, name: &str, signature: Signature, args: Values, options: &[i64]) -> Values {
+        let generated = self.small_routine(name, &signature, &args, options);
+        generated.unwrap_or_else(|| self.call_import(&format!("weir.{name}"), signature, args, options))
     }
 
     /// An operand with a type that the library has: small floats are widened.
@@ -133,7 +151,7 @@ impl Lower<'_> {
         let args = operands.iter().map(|operand| self.abi_value(&operand.planes, operand.ty)).collect();
         let (is_complex, inputs) =
             (outputs[0].element().is_complex(), operands.iter().map(|operand| operand.ty).collect());
-        let result = self.call_import(&format!("weir.{name}"), Signature { inputs, outputs }, args, options)[0];
+        let result = self.call_routine(name, Signature { inputs, outputs }, args, options)[0];
         if is_complex { self.split_complex(result) } else { smallvec![result] }
     }
 

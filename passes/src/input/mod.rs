@@ -7,6 +7,7 @@ mod accuracy;
 mod assertions;
 mod boundary;
 mod checks;
+mod collectives;
 mod complex;
 mod control;
 mod convolution;
@@ -19,6 +20,7 @@ mod formula;
 mod imports;
 mod indexing;
 mod library;
+mod matrices;
 mod movement;
 mod normalization;
 mod products;
@@ -30,6 +32,7 @@ mod scalar;
 mod settings;
 mod shapes;
 mod sorts;
+mod sparse;
 mod special;
 mod tensor_ops;
 mod windows;
@@ -56,6 +59,8 @@ struct Lower<'a> {
     on_host: bool,
     /// The scalars of the small tensors whose elements are known one by one.
     elements: FxHashMap<Value, Values>,
+    /// For the two planes of a complex tensor, the tensor of pairs that they were split from.
+    pairs: FxHashMap<[Value; 2], Value>,
     /// With `--opaque-constants`, the constant behind each barrier. Shapes may still be read from it.
     hidden: Option<FxHashMap<Value, Value>>,
     callees: Callees<'a>,
@@ -168,6 +173,7 @@ impl<'a> Lower<'a> {
             nesting: 0,
             on_host: false,
             elements: FxHashMap::default(),
+            pairs: FxHashMap::default(),
             hidden: None,
             callees,
             imports: Vec::new(),
@@ -199,6 +205,9 @@ impl<'a> Lower<'a> {
             Barrier if self.nesting > 0 => self.barrier(op),
             HloTuple | HloAfterAll | HloSharding | HloPropagationBarrier => self.get_all(&op.operands),
             HloShardingGroup => Values::new(),
+            HloAllReduce | HloReduceScatter | HloAllGather | HloAllToAll | HloCollectiveBroadcast => self.share(op),
+            HloCollectivePermute => self.permute(op),
+            HloPartitionId | HloReplicaId => self.process_number(),
             HloGetTupleElement => self.tuple_member(op),
             HloGetDimensionSize => self.dimension_size(op),
             HloMap => self.map_op(op),

@@ -6,6 +6,8 @@ use weir_dialects::{Attr, Element, IntPredicate, Key, Op, OpKind, Value, Values}
 
 use super::Lower;
 use super::shapes::{other_axes, pick, place};
+use crate::analysis::reduction::SHORT_SUM;
+use crate::analysis::stage::static_size;
 use crate::emit::Control;
 
 /// The axes of both operands of a product that go together.
@@ -42,16 +44,43 @@ fn sum_element(op: &Op, operands: [Element; 2], result: Element) -> Element {
 }
 
 impl Lower<'_> {
-    /// The sum over `extents` of the products of the operands of `op`, each read at the index that `indices` gives.
+    fn operand_elements(&self, op: &Op) -> [Element; 2] {
+        [0, 1].map(|side| self.element(op.operands[side]))
+    }
+
+    /// The planes of the product `op`, of these dimensions. `sum` gives the [`Lower::sum_of_products`] for an index and a part.
+    ///
+    /// Each part of a complex product is a map of its own, so that each is one real product for the schedules.
+    pub(super) fn map_of_products(
+        &mut self,
+        op: &Op,
+        dims: &[Value],
+        mut sum: impl FnMut(&mut Self, &[Value], usize) -> Value,
+    ) -> Values {
+        let result = self.element(op.result());
+        let element = sum_element(op, self.operand_elements(op), result);
+        if !element.is_complex() {
+            return self.map(dims, |this, index| {
+                let total = sum(this, index, 0);
+                this.convert(&[total], element, result)
+            });
+        }
+        let planes = [0, 1].map(|part| self.map(dims, |this, index| smallvec![sum(this, index, part)])[0]);
+        self.convert_planes(&planes, element, result)
+    }
+
+    /// The sum over `extents` of the products of the operands of `op`, each read at the index that `indices` gives. If it
+    /// is complex, this is its real or its imaginary `part`.
     pub(super) fn sum_of_products(
         &mut self,
         op: &Op,
+        part: usize,
         planes: [&[Value]; 2],
         extents: &[Value],
         mut indices: impl FnMut(&mut Self, &[Value]) -> [Values; 2],
-    ) -> Values {
-        let (result, from) = (self.element(op.result()), [0, 1].map(|side| self.element(op.operands[side])));
-        let element = sum_element(op, from, result);
+    ) -> Value {
+        let from = self.operand_elements(op);
+        let element = sum_element(op, from, self.element(op.result()));
         let mut factors = |this: &mut Self, index: &[Value]| {
             let at = indices(this, index);
             [0, 1].map(|side| {
@@ -59,32 +88,31 @@ impl Lower<'_> {
                 this.convert(&number, from[side], element)
             })
         };
-        let sum = if element.is_complex() {
-            // Each part is a real sum of twice as many products.
-            let doubled = [extents, &[self.index(2)]].concat();
-            let part = |part: usize| {
-                self.contract_of(&doubled, |this, index| {
-                    let (&half, index) = index.split_last().expect("the added extent");
-                    let ([a, b], zero) = (factors(this, index), this.index(0));
-                    let is_first = this.cmpi(IntPredicate::Eq, half, zero);
-                    let second = if part == 0 { this.op(OpKind::NegF, &[b[1]]) } else { b[0] };
-                    smallvec![this.select(is_first, a[0], a[1]), this.select(is_first, b[part], second)]
-                })
-            };
-            (0..2).map(part).collect()
+        if element.is_complex() {
+            // A part is a real sum of twice as many products. A short sum takes the two of each term together. A long one
+            // takes first one of each, so that its innermost axis is long enough for vectors and register tiles.
+            let is_short = static_size(self, extents).is_some_and(|terms| terms <= SHORT_SUM);
+            let half_axis = if is_short { extents.len() } else { 0 };
+            let mut doubled = Values::from(extents);
+            doubled.insert(half_axis, self.index(2));
+            self.contract_of(&doubled, |this, index| {
+                let mut index = Values::from(index);
+                let half = index.remove(half_axis);
+                let ([a, b], zero) = (factors(this, &index), this.index(0));
+                let is_first = this.cmpi(IntPredicate::Eq, half, zero);
+                let second = if part == 0 { this.op(OpKind::NegF, &[b[1]]) } else { b[0] };
+                smallvec![this.select(is_first, a[0], a[1]), this.select(is_first, b[part], second)]
+            })
         } else if element == Element::I1 {
             let zeros = [self.constant(element.into(), 0)];
             let product = |this: &mut Self, index: &[Value]| {
                 let [a, b] = factors(this, index);
                 this.arithmetic(OpKind::HloMultiply, element, &a, &b)
             };
-            self.reduce(extents, &zeros, product, |this, a, b| this.arithmetic(OpKind::HloAdd, element, a, b))
+            self.reduce(extents, &zeros, product, |this, a, b| this.arithmetic(OpKind::HloAdd, element, a, b))[0]
         } else {
-            smallvec![
-                self.contract_of(extents, |this, index| factors(this, index).iter().map(|factor| factor[0]).collect())
-            ]
-        };
-        self.convert(&sum, element, result)
+            self.contract_of(extents, |this, index| factors(this, index).iter().map(|factor| factor[0]).collect())
+        }
     }
 
     pub(super) fn dot(&mut self, op: &Op) -> Values {
@@ -111,10 +139,10 @@ impl Lower<'_> {
                 .collect()
         });
         let dims = [batch.clone(), pick(&lhs_dims, &free[0]), pick(&rhs_dims, &free[1])].concat();
-        self.map(&dims, |this, index| {
+        self.map_of_products(op, &dims, |this, index, part| {
             let (batch, own) = index.split_at(batch.len());
             let own = [&own[..free[0].len()], &own[free[0].len()..]];
-            this.sum_of_products(op, [lhs, rhs], &summed, |_, inner| {
+            this.sum_of_products(op, part, [lhs, rhs], &summed, |_, inner| {
                 [0, 1]
                     .map(|side| place(&[(batching[side], batch), (&free[side], own[side]), (contracting[side], inner)]))
             })

@@ -185,19 +185,24 @@ impl Lower<'_> {
     /// By zero the quotient is all ones and the remainder is the dividend. An overflow gives the dividend and zero.
     fn divide(&mut self, wants_quotient: bool, signed: bool, a: Value, b: Value) -> Value {
         let ty = self.ty(a);
-        let [zero, one, ones, lowest] = [0, 1, -1, 1 << (ty.element().bits() - 1)].map(|value| self.int(ty, value));
-        let by_zero = self.cmpi(IntPredicate::Eq, b, zero);
-        let overflow = [
-            self.cmpi(IntPredicate::Eq, a, lowest),
-            self.cmpi(IntPredicate::Eq, b, ones),
-            self.int(Type::I1, signed.into()),
-        ];
-        let overflow = self.all(&overflow);
-        let is_unsafe = self.op(OpKind::OrI, &[by_zero, overflow]);
-        let divisor = self.select(is_unsafe, one, b);
+        let [zero, one, ones] = [0, 1, -1].map(|value| self.int(ty, value));
+        // The hardware sees neither 0 nor -1 as a divisor. `flow/small.rs` knows by this form that it cannot trap.
+        let raised = self.op(OpKind::AddI, &[b, one]);
+        let is_special = self.cmpi(IntPredicate::Ule, raised, one);
+        let divisor = self.select(is_special, one, b);
         let kinds = if wants_quotient { [OpKind::DivUI, OpKind::DivSI] } else { [OpKind::RemUI, OpKind::RemSI] };
-        let result = self.op(kinds[usize::from(signed)], &[a, divisor]);
-        self.select(by_zero, if wants_quotient { ones } else { a }, result)
+        let plain = self.op(kinds[usize::from(signed)], &[a, divisor]);
+        // Without a sign, all ones is the greatest number, which goes into no other.
+        let is_greatest = self.cmpi(IntPredicate::Eq, a, ones);
+        let by_ones = match (wants_quotient, signed) {
+            (true, true) => self.op(OpKind::SubI, &[zero, a]),
+            (true, false) => self.select(is_greatest, one, zero),
+            (false, true) => zero,
+            (false, false) => self.select(is_greatest, zero, a),
+        };
+        let is_zero = self.cmpi(IntPredicate::Eq, b, zero);
+        let special = self.select(is_zero, if wants_quotient { ones } else { a }, by_ones);
+        self.select(is_special, special, plain)
     }
 
     fn integer_power(&mut self, signed: bool, base: Value, exponent: Value) -> Value {

@@ -16,6 +16,7 @@ use weir_dialects::views::{BinaryOp, ForOp, IfOp, ReadOp, WriteOp};
 use weir_dialects::{Attr, CombiningKind, Dense, Element, Key, Op, OpKind, Rewrite, Type, Value, Values};
 
 use super::Schedule;
+use super::records::is_field;
 use crate::analysis::cost::region_cost;
 use crate::emit::Control;
 
@@ -191,6 +192,12 @@ impl<'a> Schedule<'a> {
             (Some((first, 1)), None) => (OpKind::VectorLoad, smallvec![memory, first], ty),
             (Some((first, 1)), Some(mask)) => {
                 (OpKind::MaskedLoad, smallvec![memory, first, mask, self.constant(ty, 0)], ty)
+            }
+            (Some((first, stride)), None)
+                if is_field(ty.element(), stride) && !self.written.contains(&read.source()) =>
+            {
+                let field = self.load_field(memory, first, stride);
+                return self.set(op.result(), field);
             }
             _ => {
                 let [first, offsets] = self.offsets(position);

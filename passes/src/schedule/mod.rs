@@ -10,7 +10,8 @@
 //! for p in this thread's share of 0..6400, by 64:  vector.store(vector.load(x, p) + 1, y, p)
 //! ```
 //!
-//! A nest gets the first schedule that suits it: a [product], a [transpose], or else the general one in [`nest`].
+//! A nest gets the first schedule that suits it: a [product], a [transpose], a list of [records], or else the general
+//! one in [`nest`].
 
 mod blocks;
 mod bufferize;
@@ -18,14 +19,20 @@ mod gpu;
 mod lanes;
 mod nest;
 mod product;
+mod radix;
+mod records;
 mod reduce;
 mod scan;
 mod sharing;
 mod sort;
 mod strides;
 mod transpose;
+mod update;
 
-use weir_dialects::{Element, Function, FunctionKind, Key, Mapping, Op, OpKind, Rewrite, Type, Value, rewriter};
+use weir_dialects::views::WriteOp;
+use weir_dialects::{
+    Element, Function, FunctionKind, Key, Mapping, Op, OpKind, RegionId, Rewrite, Type, Value, rewriter,
+};
 
 use crate::analysis::range::Range;
 use crate::emit::Emit;
@@ -73,7 +80,7 @@ struct Schedule<'a> {
     /// `None` in a serial kernel, and inside a nest that has divided the work already.
     part: Option<Part>,
     lanes: Lanes,
-    /// The memory that the nest at hand writes. Any other stays as it is throughout the nest.
+    /// The memory that the nest at hand writes, or between nests the whole kernel. Any other stays as it is meanwhile.
     written: Vec<Value>,
     /// Set while an epilogue is built.
     sums: Option<Sums>,
@@ -110,11 +117,20 @@ pub fn schedule(kernel: &Function, processor: Processor) -> Option<Function> {
         processor,
         part: (!kernel.attrs.flag(Key::Serial)).then_some(Part { index: args[0], count: args[1] }),
         lanes: Lanes::ONE,
-        written: Vec::new(),
+        written: written_memory(&nests, nests.body),
         sums: None,
         is_prefetching: false,
     };
     Some(schedule.rewrite_function())
+}
+
+/// The memory that `region` stores into.
+fn written_memory(function: &Function, region: RegionId) -> Vec<Value> {
+    let mut written = Vec::new();
+    function.walk(region, &mut |op| written.extend((op.kind == OpKind::Store).then(|| WriteOp::new(op).target())));
+    written.sort_unstable();
+    written.dedup();
+    written
 }
 
 impl<'a> Rewrite<'a> for Schedule<'a> {

@@ -6,7 +6,7 @@
 //!
 //! A nest that holds other nests gets plain loops, and they get the vectors. That is how several stages run row by row.
 
-use weir_dialects::views::{LoopOp, ReadOp, WriteOp};
+use weir_dialects::views::{LoopOp, ReadOp};
 use weir_dialects::{Op, OpKind, Rewrite, Value, Values};
 
 use super::lanes::Lanes;
@@ -50,8 +50,7 @@ impl<'a> Schedule<'a> {
     pub(super) fn nest(&mut self, nest: &'a Op) {
         let source = self.source();
         let body = LoopOp::new(nest).body();
-        let mut written = Vec::new();
-        source.walk(body, &mut |op| written.extend((op.kind == OpKind::Store).then(|| WriteOp::new(op).target())));
+        let written = super::written_memory(source, body);
         // Such a nest must run each of its iterations exactly once.
         let reads_own_writes =
             source.any_op(body, &|op| op.kind == OpKind::Load && written.contains(&ReadOp::new(op).source()));
@@ -62,7 +61,8 @@ impl<'a> Schedule<'a> {
         let axes = strides.axes();
         self.zero_counters(nest);
         let is_scheduled = self.product_nest(nest, &strides, &axes, part)
-            || !reads_own_writes && self.transposing_nest(nest, &strides, &axes, part);
+            || !reads_own_writes && self.transposing_nest(nest, &strides, &axes, part)
+            || !reads_own_writes && self.interleaving_nest(nest, &strides, &axes, part);
         if !is_scheduled {
             self.general_nest(nest, &strides, axes, part, !reads_own_writes);
         }

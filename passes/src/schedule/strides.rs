@@ -14,6 +14,7 @@ use smallvec::{SmallVec, smallvec};
 use weir_dialects::views::{BinaryOp, ForOp, LoopOp, ReadOp, WriteOp};
 use weir_dialects::{Function, Op, OpKind, RegionId, Type, Value};
 
+use super::records::is_field;
 use crate::analysis::cost::op_cost;
 use crate::analysis::stage::{TYPICAL_EXTENT, extents, is_reduction};
 
@@ -202,7 +203,11 @@ impl<'a> Strides<'a> {
         let access =
             |position: Value, lane_cost: f64| if let 0 | 1 = stride(position) { 1.0 } else { lanes * lane_cost };
         let cost = |op: &Op| match op.kind {
-            OpKind::Load => access(ReadOp::new(op).indices()[0], GATHER_COST),
+            OpKind::Load => match (self.function.ty(op.result()).element(), ReadOp::new(op).indices()[0]) {
+                // A load and a shuffle for each field.
+                (element, position) if is_field(element, stride(position)) => 2.0 * stride(position) as f64,
+                (_, position) => access(position, GATHER_COST),
+            },
             OpKind::Store => access(WriteOp::new(op).indices()[0], SCATTER_COST),
             OpKind::Reduce | OpKind::Contract => reduction(op),
             // These become addressing modes, or leave the loop.

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use faer::{ColRef, Mat, c64};
 
-use crate::Number;
+use crate::Double;
 use crate::scale::{Scale, exponent_of};
 
 /// A step must shrink the sum of a row's and a column's norms to this share, so that the steps come to an end.
@@ -28,7 +28,7 @@ pub(crate) struct Balance {
 
 impl Balance {
     /// Balances a finite square matrix, and leaves its largest entry near one.
-    pub fn new<T: Number>(a: &mut Mat<T>) -> Balance {
+    pub fn new<T: Double>(a: &mut Mat<T>) -> Balance {
         let (order, block) = isolate(a);
         *a = Mat::from_fn(a.nrows(), a.ncols(), |row, column| a[(order[row], order[column])]);
         // Scaling down any further could lose small entries that balancing will raise.
@@ -59,7 +59,7 @@ impl Balance {
 }
 
 /// An order of the rows and columns in which `a` is upper triangular outside one block on its diagonal, and that block.
-fn isolate<T: Number>(a: &Mat<T>) -> (Vec<usize>, Range<usize>) {
+fn isolate<T: Double>(a: &Mat<T>) -> (Vec<usize>, Range<usize>) {
     let size = a.nrows();
     let is_linked = |row: usize, column: usize| usize::from(row != column && !a[(row, column)].is_zero());
     // The entries off the diagonal, within the block, of each row and each column.
@@ -86,13 +86,13 @@ fn isolate<T: Number>(a: &Mat<T>) -> (Vec<usize>, Range<usize>) {
 }
 
 /// faer's own norm overflows on entries that are not next to each other in memory.
-fn length<T: Number>(vector: ColRef<T>) -> f64 {
+fn length<T: Double>(vector: ColRef<T>) -> f64 {
     let scale = Scale::to_unit(vector.norm_max());
     scale.inverse().of(vector.iter().map(|&entry| scale.of(entry).complex().norm_sqr()).sum::<f64>().sqrt())
 }
 
 /// Scales the rows and columns of `block`, and returns the exponent of each column's scale.
-fn equalize<T: Number>(a: &mut Mat<T>, block: Range<usize>) -> Vec<i32> {
+fn equalize<T: Double>(a: &mut Mat<T>, block: Range<usize>) -> Vec<i32> {
     let mut exponents = vec![0; a.nrows()];
     let mut is_settled = false;
     while !std::mem::replace(&mut is_settled, true) {

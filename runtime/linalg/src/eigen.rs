@@ -12,7 +12,7 @@ use crate::balance::Balance;
 use crate::householder::hessenberg;
 use crate::scale::{Scale, over};
 use crate::spectral::{is_workable, status};
-use crate::{Failure, Number, Piece, is, scattered, square};
+use crate::{Double, Numbers, Results, Threads, is, scattered, square};
 
 /// A residual is good up to this many roundings of the matrix's norm for each of its rows. Beyond that, a vector that
 /// has been found again still does if it is within the second bound.
@@ -34,20 +34,20 @@ pub(crate) struct Eigen {
 
 /// Option, if there is one: `N` to leave out the left vectors. Results: the values, which for a real matrix are their
 /// real and then their imaginary parts; the left vectors; the right ones, which the check needs anyway.
-pub(crate) fn general<T: Number>(mut operands: Vec<Mat<T>>, options: &[i32]) -> Result<Vec<Piece>, Failure> {
-    let (size, wants_left) = (square(&operands[0])?, options.first().is_none_or(|&option| is(option, b'V')));
-    let a = &mut operands[0];
+pub(crate) fn general<T: Double>(operands: &[MatRef<T>], options: &[i32], _: &mut dyn Threads) -> Results {
+    let (size, wants_left) = (square(operands[0])?, options.first().is_none_or(|&option| is(option, b'V')));
+    let a = &mut operands[0].to_owned();
     let found = is_workable(a).then(|| solve(a, wants_left)).flatten();
     let status = status(a, found.is_some());
     let blank = || Mat::zeros(size, size);
     let Eigen { values, left, right } =
         found.unwrap_or_else(|| Eigen { values: vec![c64::ZERO; size], left: blank(), right: blank() });
-    let left = if wants_left { Piece::matrix(&left) } else { Piece::blank([size, size]) };
-    let imaginary = T::IS_REAL.then(|| Piece::vector(values.iter().map(|value| value.im)));
-    Ok([Piece::vector(values)].into_iter().chain(imaginary).chain([left, Piece::matrix(&right), status]).collect())
+    let left = if wants_left { Numbers::matrix(&left) } else { Numbers::blank([size, size]) };
+    let imaginary = T::IS_REAL.then(|| Numbers::vector(values.iter().map(|value| value.im)));
+    Ok([Numbers::vector(values)].into_iter().chain(imaginary).chain([left, Numbers::matrix(&right), status]).collect())
 }
 
-fn solve<T: Number>(a: &mut Mat<T>, wants_left: bool) -> Option<Eigen> {
+fn solve<T: Double>(a: &mut Mat<T>, wants_left: bool) -> Option<Eigen> {
     let mut balanced = a.clone();
     let balance = Balance::new(&mut balanced);
     let mut found = T::eigen(balanced.as_ref(), wants_left)?;
@@ -67,14 +67,14 @@ fn solve<T: Number>(a: &mut Mat<T>, wants_left: bool) -> Option<Eigen> {
 
 impl Eigen {
     /// Makes the vectors as near to eigenvectors of `a` as it can, and says whether they are.
-    fn mend<T: Number>(&mut self, a: &Mat<T>) -> bool {
+    fn mend<T: Double>(&mut self, a: &Mat<T>) -> bool {
         let conjugates: Vec<_> = self.values.iter().map(c64::conj).collect();
         let has_left = self.left.ncols() == 0 || mend(&a.adjoint().to_owned(), &conjugates, &mut self.left);
         mend(a, &self.values, &mut self.right) && has_left
     }
 }
 
-fn scratch<T: Number>(size: usize) -> MemBuffer {
+fn scratch<T: Double>(size: usize) -> MemBuffer {
     let wanted = ComputeEigenvectors::Yes;
     MemBuffer::new(evd::evd_scratch::<T>(size, wanted, wanted, Par::Seq, Default::default()))
 }
@@ -144,14 +144,14 @@ fn standardize(mut vector: ColMut<c64>) {
 }
 
 /// The length of `a v - value v` for each column `v` of `vectors`.
-fn residuals<T: Number>(a: &Mat<T>, values: &[c64], vectors: &Mat<c64>) -> Vec<f64> {
+fn residuals<T: Double>(a: &Mat<T>, values: &[c64], vectors: &Mat<c64>) -> Vec<f64> {
     let images = T::times_complex(a.as_ref(), vectors.as_ref());
     let residual = |(at, &value): (usize, &c64)| (images.col(at) - vectors.col(at) * faer::Scale(value)).norm_l2();
     values.iter().enumerate().map(residual).collect()
 }
 
 /// Makes each column of `vectors` a right eigenvector of `a` of length one. False if some value has none.
-fn mend<T: Number>(a: &Mat<T>, values: &[c64], vectors: &mut Mat<c64>) -> bool {
+fn mend<T: Double>(a: &Mat<T>, values: &[c64], vectors: &mut Mat<c64>) -> bool {
     vectors.col_iter_mut().for_each(to_unit_length);
     let rounding = f64::EPSILON * a.norm_l2();
     let [good, worst] = [GOOD_RESIDUAL, WORST_RESIDUAL].map(|bound| bound * a.nrows() as f64 * rounding);
@@ -184,7 +184,7 @@ fn mend<T: Number>(a: &Mat<T>, values: &[c64], vectors: &mut Mat<c64>) -> bool {
 
 /// A multiple of the solution of `(h - value) x = b`, for a Hessenberg `h`. The system is singular but for rounding, so
 /// nearly any `b` gives an eigenvector, and another `seed` gives an independent one if the value has any.
-fn inverse_iteration<T: Number>(h: &Mat<T>, value: c64, least_pivot: f64, seed: u64) -> Col<c64> {
+fn inverse_iteration<T: Double>(h: &Mat<T>, value: c64, least_pivot: f64, seed: u64) -> Col<c64> {
     let size = h.nrows();
     // Each row has its entry of `b` at its end.
     let row = |row: usize| {

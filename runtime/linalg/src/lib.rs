@@ -1,7 +1,8 @@
 //! Factorisations and Fourier transforms that Weir modules import.
 //!
 //! Each routine has the operands and results of the LAPACK routine that JAX calls by that name, for a batch of
-//! row-major matrices. All of them compute in double precision. [`Fourier`] has the transforms.
+//! row-major matrices. The eigenvalues of a general matrix are found in double precision, and all else in the precision
+//! of the operands. [`Fourier`] has the transforms.
 
 mod array;
 mod balance;
@@ -9,123 +10,41 @@ mod eigen;
 mod factor;
 mod fourier;
 mod householder;
+mod number;
 mod scale;
+mod schur;
 mod spectral;
+mod threads;
 
-use faer::traits::ComplexField;
-use faer::{Mat, MatRef, c64};
+use faer::{Mat, MatRef, c32, c64};
+use weir_format::Element;
 
-pub use array::{Array, Numbers};
-pub use fourier::{Fourier, Parts};
+use array::RowMajor;
+pub use array::{Array, Numbers, Parts};
+pub use fourier::Fourier;
+use number::{Double, Number};
+pub use threads::Threads;
+use threads::{OneThread, for_each};
 
 /// Why a routine cannot run.
 pub type Failure = &'static str;
 
-/// A real or a complex number.
-trait Number:
-    ComplexField<Real = f64, Canonical = Self> + Copy + rustfft::num_traits::NumAssign + std::ops::Neg<Output = Self>
-{
-    fn from_complex(number: c64) -> Self;
+type Results = Result<Vec<Numbers>, Failure>;
 
-    fn complex(self) -> c64;
-
-    fn times(self, real: f64) -> Self;
-
-    fn times_complex(left: MatRef<Self>, right: MatRef<c64>) -> Mat<c64>;
-
-    /// What faer makes of a square matrix, unchecked.
-    fn eigen(matrix: MatRef<Self>, wants_left: bool) -> Option<eigen::Eigen>;
-
-    fn of(real: f64) -> Self {
-        Self::from_complex(real.into())
-    }
-
-    fn conjugated(self) -> Self {
-        Self::from_complex(self.complex().conj())
-    }
-}
-
-impl Number for f64 {
-    fn from_complex(number: c64) -> f64 {
-        number.re
-    }
-
-    fn complex(self) -> c64 {
-        self.into()
-    }
-
-    fn times(self, real: f64) -> f64 {
-        self * real
-    }
-
-    fn times_complex(left: MatRef<f64>, right: MatRef<c64>) -> Mat<c64> {
-        let (real, imaginary) = (left * right.map(|entry| entry.re), left * right.map(|entry| entry.im));
-        faer::zip!(&real, &imaginary).map(|faer::unzip!(&re, &im)| c64::new(re, im))
-    }
-
-    fn eigen(matrix: MatRef<f64>, wants_left: bool) -> Option<eigen::Eigen> {
-        eigen::of_real(matrix, wants_left)
-    }
-}
-
-impl Number for c64 {
-    fn from_complex(number: c64) -> c64 {
-        number
-    }
-
-    fn complex(self) -> c64 {
-        self
-    }
-
-    fn times(self, real: f64) -> c64 {
-        self * real
-    }
-
-    fn times_complex(left: MatRef<c64>, right: MatRef<c64>) -> Mat<c64> {
-        left * right
-    }
-
-    fn eigen(matrix: MatRef<c64>, wants_left: bool) -> Option<eigen::Eigen> {
-        eigen::of_complex(matrix, wants_left)
-    }
-}
-
-/// One result for one member of the batch.
-struct Piece {
-    shape: Vec<usize>,
-    values: Vec<c64>,
-}
-
-impl Piece {
-    fn matrix<T: Number>(matrix: &Mat<T>) -> Piece {
-        let mut values = Vec::with_capacity(matrix.nrows() * matrix.ncols());
-        matrix.row_iter().for_each(|row| values.extend(row.iter().map(|entry| entry.complex())));
-        Piece { shape: vec![matrix.nrows(), matrix.ncols()], values }
-    }
-
-    fn vector<T: Number>(values: impl IntoIterator<Item = T>) -> Piece {
-        let values: Vec<_> = values.into_iter().map(T::complex).collect();
-        Piece { shape: vec![values.len()], values }
-    }
-
-    /// A matrix that was not asked for.
-    fn blank(shape: [usize; 2]) -> Piece {
-        Piece { shape: shape.into(), values: Vec::new() }
-    }
-
-    /// LAPACK's `info`: zero for success.
-    fn status(info: usize) -> Piece {
-        Piece { shape: Vec::new(), values: vec![(info as f64).into()] }
-    }
-}
-
-type Routine<T> = fn(Vec<Mat<T>>, &[i32]) -> Result<Vec<Piece>, Failure>;
+/// Takes the operands of one member of the batch, of which a vector is a column, and the options.
+type Routine<T> = fn(&[MatRef<T>], &[i32], &mut dyn Threads) -> Results;
 
 /// A routine, the rank of each operand within the batch, and the values that each option after those may have.
 type Entry<T> = (&'static str, Routine<T>, &'static [usize], &'static [&'static [u8]]);
 
 const FLAG: &[u8] = &[0, 1];
 
+/// The members of a batch that one task takes have about this many elements in their first operands.
+const ELEMENTS_PER_TASK: usize = 1 << 12;
+/// With fewer members than this, threads gain more within each, if it is larger than a task.
+const FEWEST_SHARED_MEMBERS: usize = 8;
+
+/// The routines that compute in the precision of their operands.
 fn entries<T: Number>() -> [Entry<T>; 12] {
     [
         ("potrf", factor::cholesky, &[2], &[b"LU"]),
@@ -133,11 +52,19 @@ fn entries<T: Number>() -> [Entry<T>; 12] {
         ("trsm", factor::solve_triangular, &[2, 2], &[b"LR", b"LU", b"NTC", b"NU"]),
         ("gtsv", factor::solve_tridiagonal, &[1, 1, 1, 2], &[]),
         ("geqrf", householder::qr, &[2], &[]),
-        ("geqp3", householder::qr, &[2, 1], &[]),
+        ("geqp3", householder::pivoted_qr, &[2, 1], &[]),
         ("orgqr", householder::form_q, &[2, 1], &[]),
         ("ormqr", householder::multiply_by_q, &[2, 1, 2], &[FLAG, FLAG]),
+        ("gehrd", householder::hessenberg_form, &[2], &[]),
+        ("sytrd", householder::tridiagonal_form, &[2], &[b"LU"]),
         ("syevd", spectral::self_adjoint, &[2], &[b"LU"]),
         ("gesdd", spectral::singular, &[2], &[b"ASN"]),
+    ]
+}
+
+fn double_entries<T: Double>() -> [Entry<T>; 3] {
+    [
+        ("gees", schur::schur, &[2], &[]),
         ("geev", eigen::general, &[2], &[b"VN"]),
         // As modules of format version 1 call it.
         ("geev", eigen::general, &[2], &[]),
@@ -146,7 +73,7 @@ fn entries<T: Number>() -> [Entry<T>; 12] {
 
 /// The names that [`call`] knows.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    entries::<f64>().into_iter().map(|entry| entry.0)
+    entries::<f64>().into_iter().chain(double_entries()).map(|entry| entry.0)
 }
 
 /// Whether [`call`] knows `name`.
@@ -176,18 +103,32 @@ pub fn cost(name: &str, operands: &[Array], options: &[i32]) -> (f64, f64) {
 }
 
 /// Runs the routine `name`. The caller rounds each result to the type that it wants.
-pub fn call(name: &str, operands: &[Array], options: &[i32]) -> Result<Vec<Numbers>, Failure> {
-    match operands.first() {
-        Some(operand) if operand.element.is_complex() => batched::<c64>(name, operands, options),
-        _ => batched::<f64>(name, operands, options),
+pub fn call(name: &str, operands: &[Array], options: &[i32], threads: &mut dyn Threads) -> Results {
+    let needs_double = double_entries::<f64>().iter().any(|entry| entry.0 == name);
+    match operands.first().map(|operand| operand.element) {
+        Some(Element::C64 | Element::C128) if needs_double => {
+            batched::<c64>(&double_entries(), name, operands, options, threads)
+        }
+        _ if needs_double => batched::<f64>(&double_entries(), name, operands, options, threads),
+        Some(Element::F32) => batched::<f32>(&entries(), name, operands, options, threads),
+        Some(Element::C64) => batched::<c32>(&entries(), name, operands, options, threads),
+        Some(Element::C128) => batched::<c64>(&entries(), name, operands, options, threads),
+        _ => batched::<f64>(&entries(), name, operands, options, threads),
     }
 }
 
 const MISFIT: Failure = "the shapes of its operands do not fit";
 
-fn batched<T: Number>(name: &str, operands: &[Array], options: &[i32]) -> Result<Vec<Numbers>, Failure> {
+fn batched<T: Number>(
+    entries: &[Entry<T>],
+    name: &str,
+    operands: &[Array],
+    options: &[i32],
+    threads: &mut dyn Threads,
+) -> Results {
     let fits = |entry: &Entry<T>| entry.0 == name && (entry.2.len(), entry.3.len()) == (operands.len(), options.len());
-    let (_, routine, ranks, choices) = entries().into_iter().find(fits).ok_or("the number of its operands is wrong")?;
+    let (_, routine, ranks, choices) =
+        entries.iter().copied().find(fits).ok_or("the number of its operands is wrong")?;
     if !options.iter().zip(choices).all(|(&option, letters)| letters.iter().any(|&letter| is(option, letter))) {
         return Err("one of its options has a value that is not supported");
     }
@@ -199,33 +140,44 @@ fn batched<T: Number>(name: &str, operands: &[Array], options: &[i32]) -> Result
     {
         return Err(MISFIT);
     }
-    let (count, mut results) = (batch.iter().product::<usize>(), Vec::new());
+    let count: usize = batch.iter().product();
+    let shape =
+        |operand: &Array| (operand.shape[batch.len()], operand.shape.get(batch.len() + 1).copied().unwrap_or(1));
     // An empty batch runs once, on zeros, to learn the shapes of its results.
-    for member in 0..count.max(1) {
-        let matrix = |operand: &Array| {
-            let (rows, columns) =
-                (operand.shape[batch.len()], operand.shape.get(batch.len() + 1).copied().unwrap_or(1));
-            Mat::from_fn(rows, columns, |row, column| {
-                T::from_complex(operand.get((member * rows + row) * columns + column))
-            })
-        };
-        let pieces = routine(operands.iter().map(matrix).collect(), options)?;
-        if member == 0 {
-            results = pieces
-                .iter()
-                .map(|piece| Numbers { shape: [batch, &piece.shape].concat(), values: Vec::new() })
-                .collect();
-        }
-        results
-            .iter_mut()
-            .zip(pieces)
-            .filter(|_| count > 0)
-            .for_each(|(result, piece)| result.values.extend(piece.values));
+    let zeros = |operand: &Array| vec![T::zero(); shape(operand).0 * shape(operand).1].into();
+    let numbers: Vec<_> = operands.iter().map(|it| if count == 0 { zeros(it) } else { it.numbers::<T>() }).collect();
+    let run_member = |member: usize, threads: &mut dyn Threads| {
+        let matrices = operands.iter().map(shape).zip(&numbers).map(|((rows, columns), numbers)| {
+            MatRef::from_row_major_slice(&numbers[member * rows * columns..][..rows * columns], rows, columns)
+        });
+        routine(&matrices.collect::<Vec<_>>(), options, threads)
+    };
+    let (rows, columns) = shape(&operands[0]);
+    let per_task = (ELEMENTS_PER_TASK / (rows * columns).max(1)).max(1);
+    let mut results = if count <= per_task.max(FEWEST_SHARED_MEMBERS - 1) {
+        concatenated((0..count.max(1)).map(|member| run_member(member, threads)))
+    } else {
+        let mut outcomes: Vec<Results> = (0..count.div_ceil(per_task)).map(|_| Err(MISFIT)).collect();
+        for_each(threads, outcomes.iter_mut().zip((0..count).step_by(per_task)), |(outcome, first)| {
+            let members = first..count.min(first + per_task);
+            *outcome = concatenated(members.map(|member| run_member(member, &mut OneThread)));
+        });
+        concatenated(outcomes.into_iter())
+    }?;
+    results.iter_mut().for_each(|result| _ = result.shape.splice(..0, batch.iter().copied()));
+    Ok(results)
+}
+
+/// The results of one or more members, end to end. They have the shapes of the first.
+fn concatenated(mut members: impl Iterator<Item = Results>) -> Results {
+    let mut results = members.next().expect("a member")?;
+    for later in members {
+        results.iter_mut().zip(later?).for_each(|(result, later)| result.append(later));
     }
     Ok(results)
 }
 
-fn square<T>(matrix: &Mat<T>) -> Result<usize, Failure> {
+fn square<T>(matrix: MatRef<T>) -> Result<usize, Failure> {
     if matrix.nrows() == matrix.ncols() { Ok(matrix.nrows()) } else { Err("its matrix is not square") }
 }
 

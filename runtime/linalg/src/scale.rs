@@ -32,7 +32,7 @@ impl Scale {
 
     /// Brings the largest part of any entry to between one and two, and returns the scale that undoes that.
     pub fn normalize<T: Number>(matrix: MatMut<T>) -> Scale {
-        let scale = Scale::to_unit(matrix.as_ref().norm_max());
+        let scale = Scale::to_unit(T::widened(matrix.as_ref().norm_max()));
         scale.apply_to(matrix);
         scale.inverse()
     }

@@ -8,10 +8,10 @@
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::evd::{self, ComputeEigenvectors, SelfAdjointEvdParams};
 use faer::linalg::svd::{self, ComputeSvdVectors, SvdParams};
-use faer::{Auto, Col, Mat, Par};
+use faer::{Auto, Col, Mat, MatRef, Par};
 
 use crate::scale::Scale;
-use crate::{Failure, Number, Piece, is, mirrored, scattered, square};
+use crate::{Number, Numbers, Results, Threads, is, mirrored, scattered, square};
 
 /// How many roundings of a matrix's norm, for each of its rows or columns, its factors may be off by.
 const MOST_ROUNDINGS: f64 = 8.0;
@@ -24,8 +24,8 @@ pub(crate) fn is_workable<T: Number>(a: &Mat<T>) -> bool {
     a.nrows().min(a.ncols()) > 0 && a.is_all_finite()
 }
 
-pub(crate) fn status<T>(a: &Mat<T>, succeeded: bool) -> Piece {
-    Piece::status((!succeeded && a.nrows().min(a.ncols()) > 0).into())
+pub(crate) fn status<T>(a: &Mat<T>, succeeded: bool) -> Numbers {
+    Numbers::status((!succeeded && a.nrows().min(a.ncols()) > 0).into())
 }
 
 /// A matrix as `left * values * right*`. Columns of the factors beyond the values take no part in that.
@@ -38,16 +38,18 @@ struct Factors<T> {
 impl<T: Number> Factors<T> {
     /// Whether they give `a` back, and have orthonormal columns, as far as one vector shows.
     fn are_sound(&self, a: &Mat<T>) -> bool {
-        let bound = MOST_ROUNDINGS * f64::EPSILON * a.nrows().max(a.ncols()) as f64;
+        let bound = MOST_ROUNDINGS * T::EPSILON * a.nrows().max(a.ncols()) as f64;
         let probe = |length: usize| Col::from_fn(length, |at| T::of(scattered(0, at)));
         let is_orthonormal = |factor: &Mat<T>| {
             let x = probe(factor.ncols());
-            (factor.adjoint() * (factor * &x) - &x).norm_l2() <= bound
+            T::widened((factor.adjoint() * (factor * &x) - &x).norm_l2()) <= bound
         };
         let (x, count) = (probe(a.ncols()), self.values.nrows());
         let stretched = self.values.as_diagonal() * (self.right.get(.., ..count).adjoint() * &x);
         let error = self.left.get(.., ..count) * stretched - a * &x;
-        error.norm_l2() <= bound * a.norm_l2() && is_orthonormal(&self.left) && is_orthonormal(&self.right)
+        T::widened(error.norm_l2()) <= bound * T::widened(a.norm_l2())
+            && is_orthonormal(&self.left)
+            && is_orthonormal(&self.right)
     }
 
     /// Puts the values in the order of `key`, which divide and conquer does not always leave them in.
@@ -68,7 +70,7 @@ fn checked<T: Number>(a: &Mat<T>, solve: impl Fn(&Mat<T>, usize) -> Option<Facto
     let is_large = a.nrows().min(a.ncols()) >= DIVIDED;
     let divided = is_large.then(|| solve(a, DIVIDED)).flatten().filter(|factors| factors.are_sound(a));
     // The iteration may stall on entries whose products underflow, and those are far below any rounding.
-    let flushed = || a.map(|&entry| if entry.complex().l1_norm() < f64::EPSILON.powi(2) { T::zero() } else { entry });
+    let flushed = || a.map(|&entry| if entry.complex().l1_norm() < T::EPSILON.powi(2) { T::zero() } else { entry });
     divided.or_else(|| solve(a, UNDIVIDED)).or_else(|| solve(&flushed(), UNDIVIDED))
 }
 
@@ -84,15 +86,20 @@ fn diagonalize<T: Number>(a: &Mat<T>, recursion_threshold: usize) -> Option<Fact
 }
 
 /// Option: `L` or `U`, the triangle that is read. Results: the vectors, and the values in rising order.
-pub(crate) fn self_adjoint<T: Number>(mut operands: Vec<Mat<T>>, options: &[i32]) -> Result<Vec<Piece>, Failure> {
-    let (size, mut a) = (square(&operands[0])?, mirrored(operands.remove(0), is(options[0], b'L')));
+pub(crate) fn self_adjoint<T: Number>(operands: &[MatRef<T>], options: &[i32], _: &mut dyn Threads) -> Results {
+    let size = square(operands[0])?;
+    let mut a = mirrored(operands[0].to_owned(), is(options[0], b'L'));
     let undo = Scale::normalize(a.as_mut());
     let found = is_workable(&a).then(|| checked(&a, diagonalize)).flatten();
     let status = status(&a, found.is_some());
     let blank = || Factors { left: Mat::zeros(size, size), values: Col::zeros(size), right: Mat::new() };
     let mut factors = found.unwrap_or_else(blank);
     factors.sort(|value| value);
-    Ok(vec![Piece::matrix(&factors.left), Piece::vector(factors.values.iter().map(|&value| undo.of(value))), status])
+    Ok(vec![
+        Numbers::matrix(&factors.left),
+        Numbers::vector(factors.values.iter().map(|&value| undo.of(value))),
+        status,
+    ])
 }
 
 /// Factors of the shapes that `wanted` asks for, which would do for a matrix of zeros.
@@ -119,9 +126,9 @@ fn decompose<T: Number>(a: &Mat<T>, wanted: ComputeSvdVectors, recursion_thresho
 
 /// Option: `A` for square factors, `S` for thin ones, `N` for none. Results: the matrix, the values in falling order,
 /// U, and the adjoint of V.
-pub(crate) fn singular<T: Number>(mut operands: Vec<Mat<T>>, options: &[i32]) -> Result<Vec<Piece>, Failure> {
-    let a = &mut operands[0];
-    let original = Piece::matrix(a);
+pub(crate) fn singular<T: Number>(operands: &[MatRef<T>], options: &[i32], _: &mut dyn Threads) -> Results {
+    let a = &mut operands[0].to_owned();
+    let original = Numbers::matrix(a);
     let undo = Scale::normalize(a.as_mut());
     let wanted = match options[0] as u8 {
         b'A' => ComputeSvdVectors::Full,
@@ -139,8 +146,8 @@ pub(crate) fn singular<T: Number>(mut operands: Vec<Mat<T>>, options: &[i32]) ->
     factors.sort(|value| -value);
     let size = factors.values.nrows();
     let [u, v_adjoint] = match wanted {
-        ComputeSvdVectors::No => [[a.nrows(), size], [size, a.ncols()]].map(Piece::blank),
-        _ => [Piece::matrix(&factors.left), Piece::matrix(&factors.right.adjoint().to_owned())],
+        ComputeSvdVectors::No => [[a.nrows(), size], [size, a.ncols()]].map(Numbers::blank),
+        _ => [Numbers::matrix(&factors.left), Numbers::matrix(&factors.right.adjoint().to_owned())],
     };
-    Ok(vec![original, Piece::vector(factors.values.iter().map(|&value| undo.of(value))), u, v_adjoint, status])
+    Ok(vec![original, Numbers::vector(factors.values.iter().map(|&value| undo.of(value))), u, v_adjoint, status])
 }

@@ -11,7 +11,7 @@
 use super::Dispatch;
 
 /// More threads than this only slow each other down, and could exhaust the system's. WebAssembly can start none.
-const MAX_THREADS: usize = if cfg!(target_family = "wasm") { 1 } else { MAX_PARTS as usize };
+pub(super) const MAX_THREADS: usize = if cfg!(target_family = "wasm") { 1 } else { MAX_PARTS as usize };
 const MAX_PARTS: u64 = 256;
 /// The most parts of a dispatch whose fuel is limited, and so the most threads that it can use.
 const MAX_METERED_PARTS: u64 = 64;
@@ -59,7 +59,6 @@ fn fastest_parts(dispatch: &Dispatch, threads: usize) -> usize {
 
 /// Divides a dispatch for up to `threads`. That count `is_chosen` if it does not just follow from this machine's cores.
 pub(super) fn divide(dispatch: &Dispatch, threads: usize, is_chosen: bool, burns_fuel: bool) -> Division {
-    let threads = threads.min(MAX_THREADS);
     let is_checked = dispatch.checked.is_some();
     let parts = if burns_fuel && dispatch.meter.fuel().is_some() {
         metered_parts(dispatch.work)

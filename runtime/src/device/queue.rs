@@ -1,6 +1,6 @@
 //! One context's way to its device: it divides each dispatch into parts, and runs those on the device's threads.
 
-use super::division::{Division, Part, divide};
+use super::division::{Division, MAX_THREADS, Part, divide};
 use super::kernels::{Kernels, NativeEntry};
 use super::scratch::with_scratch;
 use super::workers::{Demand, Job, Share};
@@ -72,8 +72,26 @@ impl Queue {
         if dispatch.work <= 1 {
             return Division { parts: 1, threads: 1 };
         }
-        let threads = self.chosen_threads.map_or_else(|| self.device.threads(), usize::from);
-        divide(dispatch, threads, self.chosen_threads.is_some(), burns_fuel)
+        divide(dispatch, self.threads(), self.chosen_threads.is_some(), burns_fuel)
+    }
+
+    fn threads(&self) -> usize {
+        self.chosen_threads.map_or_else(|| self.device.threads(), usize::from).min(MAX_THREADS)
+    }
+
+    /// Calls `task` on each number below `count`, for work that is no kernel.
+    #[cfg(feature = "linalg")]
+    pub fn run_tasks(&mut self, count: usize, task: &(dyn Fn(usize) + Sync)) {
+        let threads = if count > 1 { self.threads().min(count) } else { 1 };
+        if threads == 1 {
+            return (0..count).for_each(task);
+        }
+        self.run_job(threads, count, &|_, number| task(number));
+    }
+
+    fn run_job(&mut self, threads: usize, parts: usize, task: &(dyn Fn(usize, usize) + Sync)) {
+        self.shares.resize_with(threads, Share::default);
+        self.device.workers.get().run(Job::new(&mut self.shares, parts, task), &mut self.demand);
     }
 
     /// Runs machine code. `arguments` has a word for each scalar, then an address and a length for each binding.
@@ -134,8 +152,7 @@ impl Queue {
                 }
             }
         };
-        self.shares.resize_with(division.threads, Share::default);
-        self.device.workers.get().run(Job::new(&mut self.shares, count, &task), &mut self.demand);
+        self.run_job(division.threads, count, &task);
         outcome.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }

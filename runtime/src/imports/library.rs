@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, Mutex};
 
-use weir_linalg::{Array, Fourier, Numbers, Parts};
+use weir_linalg::{Array, Fourier, Numbers, Parts, Threads};
 
 use super::{Caller, HostFunction};
+use crate::device::Queue;
 use crate::memory::lock;
 use crate::value::byte_size;
-use crate::{Error, ErrorKind, Result, Shape, Signature, Value, ValueType};
+use crate::{Element, Error, ErrorKind, Result, Shape, Signature, Value, ValueType};
 
 const OPERATIONS_PER_FUEL: f64 = 1024.0;
 
@@ -17,7 +18,7 @@ pub(crate) fn routine(name: &str, signature: &Signature) -> Option<HostFunction>
     let tensors = signature.parameters.iter().take_while(|ty| ty.shape == Shape::Tensor).count();
     let types = signature.results.clone();
     let fourier = Mutex::new(Fourier::default());
-    Some(Arc::new(move |Caller { allocator, meter, .. }, arguments| {
+    Some(Arc::new(move |Caller { allocator, meter, queue, .. }, arguments| {
         let operands: Vec<_> = arguments[..tensors]
             .iter()
             .map(|it| Array { element: it.element(), shape: it.shape(), bytes: it.as_bytes() })
@@ -29,20 +30,31 @@ pub(crate) fn routine(name: &str, signature: &Signature) -> Option<HostFunction>
         meter.pay((operations / OPERATIONS_PER_FUEL) as u64)?;
         let failure = |cause| Error::new(ErrorKind::Import, format!("the routine {name} cannot run: {cause}"));
         if let ("fft", [operand], [ty]) = (&name[..], &operands[..], &types[..]) {
-            let (shape, parts) = lock(&fourier).transform(operand, &options).map_err(failure)?;
-            return Ok(vec![match parts {
-                Parts::Single(parts) => Value::from_parts(ty.element, &shape, parts)?,
-                Parts::Double(parts) => Value::from_parts(ty.element, &shape, parts)?,
-            }]);
+            let (shape, parts) = lock(&fourier).transform(operand, &options, queue).map_err(failure)?;
+            return Ok(vec![from_parts(ty.element, &shape, parts)?]);
         }
-        let results = weir_linalg::call(&name, &operands, &options).map_err(failure)?;
-        results.iter().zip(&types).map(|(result, ty)| value(result, ty)).collect()
+        let results = weir_linalg::call(&name, &operands, &options, queue).map_err(failure)?;
+        results.into_iter().zip(&types).map(|(result, ty)| value(result, ty)).collect()
     }))
 }
 
-fn value(result: &Numbers, ty: &ValueType) -> Result<Value<'static>> {
+impl Threads for Queue {
+    fn run(&mut self, count: usize, task: &(dyn Fn(usize) + Sync)) {
+        self.run_tasks(count, task);
+    }
+}
+
+fn from_parts(element: Element, shape: &[usize], parts: Parts) -> Result<Value<'static>> {
+    match parts {
+        Parts::Single(parts) => Value::from_parts(element, shape, parts),
+        Parts::Double(parts) => Value::from_parts(element, shape, parts),
+        Parts::Integers(parts) => Value::from_parts(element, shape, parts),
+    }
+}
+
+fn value(result: Numbers, ty: &ValueType) -> Result<Value<'static>> {
     if !result.is_blank() {
-        return Value::from_bytes(ty.element, &result.shape, &result.to_bytes(ty.element))?.into_owned();
+        return from_parts(ty.element, &result.shape.clone(), result.into_parts(ty.element));
     }
     let shape: Vec<_> =
         ty.dims.iter().zip(&result.shape).map(|(stated, &own)| stated.map_or(own, |dim| dim as usize)).collect();

@@ -12,6 +12,7 @@ pub(crate) use declaration::Declaration;
 pub use declaration::ImportCall;
 pub(crate) use state::ImportState;
 
+use crate::device::Queue;
 use crate::error::bail;
 use crate::memory::Allocator;
 use crate::meter::Meter;
@@ -32,11 +33,17 @@ pub(crate) struct Caller<'a> {
     state: &'a mut ImportState,
     allocator: &'a Allocator,
     meter: &'a Meter,
+    queue: &'a mut Queue,
 }
 
 impl<'a> Caller<'a> {
-    pub fn new(state: &'a mut ImportState, allocator: &'a Allocator, meter: &'a Meter) -> Caller<'a> {
-        Caller { state, allocator, meter }
+    pub fn new(
+        state: &'a mut ImportState,
+        allocator: &'a Allocator,
+        meter: &'a Meter,
+        queue: &'a mut Queue,
+    ) -> Caller<'a> {
+        Caller { state, allocator, meter, queue }
     }
 }
 

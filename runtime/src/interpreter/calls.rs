@@ -13,10 +13,12 @@ use super::translate::{Fields, Target, Translator};
 use super::{Frame, Interpreter};
 use crate::error::bail;
 use crate::imports::{Caller, Import};
+use crate::profile::{Entry, Work};
 use crate::system::DefaultFloatMode;
 use crate::{Result, Value};
 use smallvec::SmallVec;
 use std::marker::PhantomData;
+use std::time::Instant;
 use weir_format::{Class, Instruction, Operand, Register};
 
 /// The field of a calling cell that holds the size of the caller's frame. Its immediate is the parameter's offset.
@@ -158,7 +160,11 @@ fn leave(translator: &mut Translator, result: Option<Operand>) {
 /// The body of an import: it hands its parameters to the embedder's function.
 pub(super) fn import(translator: &mut Translator) {
     let index = translator.function;
-    translator.routine(move |frame, interpreter| call_import(frame, interpreter, index));
+    translator.routine(move |frame, interpreter| {
+        let start = interpreter.host.profiler.is_some().then(Instant::now);
+        call_import(frame, interpreter, index)?;
+        start.map_or(Ok(()), |start| record_import(interpreter, index, start))
+    });
     leave(translator, first_scalar(&translator.layout().results).map(Operand::Register));
 }
 
@@ -168,6 +174,16 @@ pub(super) fn native(translator: &mut Translator) {
     translator.push::<Native>(Fields { immediate: translator.function as u64, ..Fields::default() });
     translator.accumulators.clear();
     leave(translator, first_scalar(&translator.layout().results).map(Operand::Register));
+}
+
+/// Tells the profiler of a call that has just ended. Only bytecode leaves the place of a call on the stack.
+fn record_import(interpreter: &mut Interpreter, index: usize, start: Instant) -> Result<()> {
+    let Interpreter { environment, stack, host, native, .. } = interpreter;
+    let program = environment.program()?;
+    let call = stack.callers(0).last().filter(|_| native.is_none());
+    let place = call.and_then(|&cell| program.place_of(cell, environment.image())).unwrap_or((index, None));
+    host.profiler.iter_mut().for_each(|profiler| profiler.record(Entry { place, work: Work::Import, index }, start));
+    Ok(())
 }
 
 fn call_import(frame: Frame, interpreter: &mut Interpreter, index: usize) -> Result<()> {
@@ -191,8 +207,9 @@ fn call_import(frame: Frame, interpreter: &mut Interpreter, index: usize) -> Res
     };
     let arguments =
         signature.parameters.iter().map(|ty| registers.take(ty)).collect::<Result<SmallVec<[Value; 4]>>>()?;
-    let state = &mut interpreter.host.import_state;
-    let results = definition(Caller::new(state, &environment.allocator, &environment.meter), &arguments)?;
+    let (state, queue) =
+        (&mut interpreter.host.import_state, super::environment::queue_of(&mut interpreter.host.queue));
+    let results = definition(Caller::new(state, &environment.allocator, &environment.meter, queue), &arguments)?;
     DefaultFloatMode::reassert();
     if results.len() != signature.results.len() {
         bail!(Import, "the import @{name}{signature} returned {} results", results.len());

@@ -7,6 +7,7 @@ use super::{Frame, Host, Interpreter};
 use crate::device::{Executable, Extent, Part, Shadow};
 use crate::fault::null_reference;
 use crate::memory::{Ref, lock};
+use crate::profile::{Entry, Work};
 use crate::verify::is_split;
 use crate::{Element, Result};
 use std::sync::Mutex;
@@ -117,12 +118,12 @@ fn timed(
     kernel: usize,
     run: impl Fn(Frame, &mut Interpreter) -> Result<()> + Send + Sync + 'static,
 ) {
-    let site = translator.site;
+    let place = translator.site.map(|site| (site.function as usize, site.location(&translator.contents.image)));
     translator.routine(move |frame, interpreter| {
         let start = interpreter.host.profiler.is_some().then(Instant::now);
         run(frame, interpreter)?;
-        if let (Some(profiler), Some(site), Some(start)) = (&mut interpreter.host.profiler, site, start) {
-            profiler.record(site, kernel, start);
+        if let (Some(profiler), Some(place), Some(start)) = (&mut interpreter.host.profiler, place, start) {
+            profiler.record(Entry { place, work: Work::Kernel, index: kernel }, start);
         }
         Ok(())
     });

@@ -96,8 +96,12 @@ impl Program {
         image: &Image,
         cells: impl Iterator<Item = *const Cell>,
     ) -> Error {
-        let first = self.code.cells.as_ptr().addr();
-        let sites = cells.filter_map(|cell| self.code.sites[(cell.addr() - first) / size_of::<Cell>()]);
-        with_backtrace(error, image, sites.map(|site| (site.function as usize, site.location(image))))
+        with_backtrace(error, image, cells.filter_map(|cell| self.place_of(cell, image)))
+    }
+
+    /// The function and the location that `cell` was translated from.
+    pub(super) fn place_of(&self, cell: *const Cell, image: &Image) -> Option<(usize, Option<u32>)> {
+        let site = self.code.sites[(cell.addr() - self.code.cells.as_ptr().addr()) / size_of::<Cell>()]?;
+        Some((site.function as usize, site.location(image)))
     }
 }

@@ -123,3 +123,23 @@ func.func @singular_values_alone_of_a_dynamic_matrix() {
   check.expect_almost_eq_const %r#1, dense<[4.0, 3.0]> : tensor<2xf32>
   return
 }
+
+// -----
+
+// The matrix is [[1, 0, 2], [0, 0, 0], [0, 3, 0]]. The last entry is in no row, as JAX pads them.
+func.func @a_sparse_matrix_times_a_dense_one() {
+  %values = util.unfoldable_constant dense<[1.0, 2.0, 3.0, 9.0]> : tensor<4xf32>
+  %starts = util.unfoldable_constant dense<[0, 2, 2, 3]> : tensor<4xi32>
+  %columns = util.unfoldable_constant dense<[0, 2, 1, 3]> : tensor<4xi32>
+  %matrix = util.unfoldable_constant dense<[[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]> : tensor<3x2xf32>
+  %product = stablehlo.custom_call @cpu_csr_sparse_dense_ffi(%values, %starts, %columns, %matrix)
+    : (tensor<4xf32>, tensor<4xi32>, tensor<4xi32>, tensor<3x2xf32>) -> tensor<3x2xf32>
+  check.expect_eq_const %product, dense<[[11.0, 14.0], [0.0, 0.0], [9.0, 12.0]]> : tensor<3x2xf32>
+  // Starts and columns that are out of bounds are clamped.
+  %wild = util.unfoldable_constant dense<[-5, 1, 0, 1000]> : tensor<4xi32>
+  %vector = util.unfoldable_constant dense<[1.0, 10.0, 100.0]> : tensor<3xf32>
+  %clamped = stablehlo.custom_call @cpu_csr_sparse_dense_ffi(%values, %wild, %columns, %vector)
+    : (tensor<4xf32>, tensor<4xi32>, tensor<4xi32>, tensor<3xf32>) -> tensor<3xf32>
+  check.expect_eq_const %clamped, dense<[1.0, 0.0, 1131.0]> : tensor<3xf32>
+  return
+}

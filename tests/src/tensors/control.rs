@@ -60,6 +60,15 @@ impl Generator {
         Shape { bound: x.bound.max(INPUT_BOUND), ..x.shape.clone() }
     }
 
+    /// The next state of a tensor of this shape. It is often an update, which may work in place.
+    fn next_state(&mut self, x: &Var, shape: &Shape) -> Var {
+        let updates = self.place != Place::Element && self.one_in(3);
+        match updates.then(|| self.updated(x)).flatten() {
+            Some(updated) => self.conform(&updated, shape),
+            None => self.steps_to(x, shape),
+        }
+    }
+
     /// A counted loop that carries two tensors, which may change, trade places or pass through.
     fn repeat(&mut self, x: &Var) -> Var {
         let most_trips = if count(&x.dims) <= 32 && self.depth == 1 { 140 } else { 3 };
@@ -70,14 +79,14 @@ impl Generator {
         let other = self.conform(&other, &shape);
         let state = [start.shape.clone(), shape.clone(), shape.clone()];
         let condition = self.block(&state, |this, args| {
-            if this.place != Place::Element && this.rng.bool() {
+            if this.place != Place::Element && this.one_in(4) {
                 this.store_global(&args[0]);
             }
             vec![this.compare("LT", &args[0], &end)]
         });
         let body = self.block(&state, |this, args| {
             this.leave_trace(&args[0]);
-            let changed = this.steps_to(&args[1], &shape);
+            let changed = this.next_state(&args[1], &shape);
             let one = this.splat(Kind::I32, &[], 1);
             let next = this.binary(Binary::Add, &args[0], &one);
             match this.rng.u8(..4) {
@@ -125,7 +134,7 @@ impl Generator {
         let arm = |_| {
             self.block(&[], |this, _| {
                 this.leave_trace(&number);
-                vec![this.steps_to(x, &shape)]
+                vec![this.next_state(x, &shape)]
             })
         };
         let arms = (0..arms).map(arm).collect();

@@ -78,6 +78,7 @@ impl Generator {
                 self.select(&condition, x, &other)
             }
             4 if x.kind != Kind::Bool => self.lanewise("negate", &[x], "", x.kind, x.bound, |it| -it[0]),
+            5 if self.place == Place::Main && self.one_in(4) => self.collective(x),
             5 => self.barrier(x),
             6 if x.kind == Kind::F32 && self.place == Place::Main => self.absorbed(x),
             7 | 8 if is_plain_integer && self.place == Place::Main && self.depth == 1 => self.division(x),
@@ -215,6 +216,14 @@ impl Generator {
 
     pub fn barrier(&mut self, x: &Var) -> Var {
         self.whole_op("optimization_barrier", &[x], "", x.shape.clone(), |arrays| Array::clone(&arrays[0]))
+    }
+
+    fn collective(&mut self, x: &Var) -> Var {
+        let (name, attributes) = match self.rng.bool() {
+            true => ("collective_broadcast", "{replica_groups = dense<0> : tensor<1x1xi64>}"),
+            false => ("collective_permute", "{source_target_pairs = dense<0> : tensor<1x2xi64>}"),
+        };
+        self.whole_op(name, &[x], attributes, x.shape.clone(), |arrays| Array::clone(&arrays[0]))
     }
 
     /// `(x + huge) - huge + x`, which is `x` only if nothing reassociates across the barrier after the first sum.

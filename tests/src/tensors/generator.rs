@@ -190,7 +190,7 @@ impl Generator {
     /// A few ops that use `x`, and their result.
     pub fn step(&mut self, x: &Var) -> Var {
         let x = &self.fit_in_scale(x);
-        let choices = if self.place == Place::Element { 14 } else { 26 };
+        let choices = if self.place == Place::Element { 14 } else { 29 };
         let made = match self.rng.u8(..choices) {
             0..4 => Some(self.elementwise(x)),
             4..7 => self.movement(x),
@@ -202,7 +202,8 @@ impl Generator {
             17 | 18 => self.update_from_itself(x),
             19..21 => Some(self.product(x)),
             21 => self.convolution(x),
-            22 | 23 => self.along_axis(x),
+            22..25 => self.along_axis(x),
+            25 => self.triangular_solve(x),
             _ => self.control(x),
         };
         made.unwrap_or_else(|| self.elementwise(x))

@@ -13,18 +13,34 @@ impl Generator {
         let axis = self.rng.choice((0..x.dims.len()).filter(|&axis| x.dims[axis] > 0).collect::<Vec<_>>())?;
         let most = if self.place == Place::Main { x.dims[axis] } else { x.dims[axis].min(MOST_CONSTANT_INDICES) };
         let some = self.rng.usize(1..=most);
-        Some(match self.rng.u8(..4) {
-            0 => self.gather(x, axis, some),
-            1 => self.dynamic_slice(x, axis, some),
-            2 => {
-                let updates = self.fresh(x.kind, &with(&x.dims, axis, some));
-                self.scatter(x, &updates, axis)
-            }
-            _ => {
-                let update = self.fresh(x.kind, &with(&x.dims, axis, some));
-                self.update_slice(x, &update, axis)
-            }
-        })
+        match self.rng.u8(..4) {
+            0 => Some(self.gather(x, axis, some)),
+            1 => Some(self.dynamic_slice(x, axis, some)),
+            _ => self.updated(x),
+        }
+    }
+
+    /// `x` with new data in some slices. The changes may follow one another, and a select may take them back.
+    pub fn updated(&mut self, x: &Var) -> Option<Var> {
+        let axis = self.rng.choice((0..x.dims.len()).filter(|&axis| x.dims[axis] > 0).collect::<Vec<_>>())?;
+        let most = if self.place == Place::Main { x.dims[axis] } else { x.dims[axis].min(MOST_CONSTANT_INDICES) };
+        let some = if self.rng.bool() { 1 } else { self.rng.usize(1..=most) };
+        let slices = self.fresh(x.kind, &with(&x.dims, axis, some));
+        let mut changed =
+            if self.rng.bool() { self.scatter(x, &slices, axis) } else { self.update_slice(x, &slices, axis) };
+        if self.one_in(4) {
+            changed = self.updated(&changed)?;
+        }
+        if self.rng.bool() {
+            return Some(changed);
+        }
+        let tested = match self.rng.u8(..3) {
+            0 => self.integers(&[], -1, 1),
+            1 => x.clone(),
+            _ => changed.clone(),
+        };
+        let condition = self.comparison(&tested);
+        Some(if self.rng.bool() { self.select(&condition, &changed, x) } else { self.select(&condition, x, &changed) })
     }
 
     /// An update whose new values come from its own target, which it may reach by another route.

@@ -1,12 +1,14 @@
 //! Matrix products and convolutions.
 
-use super::array::{Array, count, others, pick, room};
+use super::array::{Array, count, for_each_index, others, pick, room, with};
 use super::elementwise::factor_bound;
-use super::generator::{Generator, Var, list};
+use super::generator::{Generator, INPUT_BOUND, Shape, Var, list};
 use super::kind::{Kind, Number};
 
 /// The most multiplications in one product, for each element that a tensor of the program may have.
 const WORK_PER_ELEMENT: usize = 12;
+/// One more than a system that becomes generated code may have.
+const MOST_UNKNOWNS: usize = 9;
 
 impl Generator {
     /// The type of a product of `kind` with so many terms, the operands within what keeps it exact, and its bound.
@@ -72,6 +74,41 @@ impl Generator {
         product
     }
 
+    /// The solution of a triangular system with ones on its diagonal, which is exact. `x` holds the right-hand sides.
+    pub fn triangular_solve(&mut self, x: &Var) -> Option<Var> {
+        let kind = Some(x.kind).filter(|kind| kind.is_inexact() && !kind.is_complex() && !kind.is_small_float())?;
+        let batch_rank = x.dims.len().checked_sub(2).filter(|_| count(&x.dims) > 0)?;
+        let (is_left, is_lower) = (self.rng.bool(), self.rng.bool());
+        let axis = batch_rank + usize::from(!is_left);
+        let size = self.rng.usize(1..=x.dims[axis].min(MOST_UNKNOWNS));
+        let growth = (1 + INPUT_BOUND).pow(size as u32 - 1);
+        let b = self.slice(x, axis, 0..size, 1);
+        let b = self.bounded(&b, kind.exact_limit() / growth);
+        let a = self.fresh(kind, &[&x.dims[..batch_rank], &[size, size]].concat());
+        let a = self.bounded(&a, INPUT_BOUND);
+        let attributes = format!(
+            "{{left_side = {is_left}, lower = {is_lower}, unit_diagonal = true, \
+             transpose_a = #stablehlo<transpose NO_TRANSPOSE>}}"
+        );
+        let shape = Shape { bound: b.bound * growth, ..b.shape.clone() };
+        Some(self.whole_op("triangular_solve", &[&a, &b], &attributes, shape, move |arrays| {
+            let mut solution = Array::clone(&arrays[1]);
+            let order: Vec<usize> = if is_lower == is_left { (0..size).collect() } else { (0..size).rev().collect() };
+            for_each_index(&with(&arrays[1].dims, axis, 1), |at| {
+                for (step, &own) in order.iter().enumerate() {
+                    let place = solution.position_with(at, axis, own);
+                    for &known in &order[..step] {
+                        let entry = if is_left { [own, known] } else { [known, own] };
+                        let factor = arrays[0].at(at[..batch_rank].iter().copied().chain(entry));
+                        let term = factor * solution.at_with(at, axis, known) * Number::from(-1);
+                        solution.values[place] = solution.values[place] + term;
+                    }
+                }
+            });
+            solution
+        }))
+    }
+
     /// A convolution along one axis, with groups, strides, padding, and holes between the elements of its input.
     pub fn convolution(&mut self, x: &Var) -> Option<Var> {
         let x = &if x.dims.len() == 2 { self.reshape(x, &[x.dims[0], 1, x.dims[1]]) } else { x.clone() };
@@ -81,6 +118,9 @@ impl Generator {
         let divisors: Vec<_> = [1, 1, 2, features].into_iter().filter(|groups| features % groups == 0).collect();
         let groups = self.pick(&divisors);
         let [taps, stride, spread] = [(); 3].map(|()| self.rng.usize(1..4));
+        // A wider transposed convolution has runs of several phases.
+        let [taps, stride, spread] =
+            if self.one_in(3) { [self.rng.usize(1..10), 1, self.rng.usize(2..6)] } else { [taps, stride, spread] };
         let low = self.rng.usize(..=taps);
         let inputs = features / groups;
         let most = self.most_elements * WORK_PER_ELEMENT.min(inputs) / elements / spread;

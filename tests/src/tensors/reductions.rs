@@ -79,11 +79,12 @@ impl Generator {
 
     pub fn along_axis(&mut self, x: &Var) -> Option<Var> {
         let axis = self.rng.choice((0..x.dims.len()).filter(|&axis| x.dims[axis] > 0).collect::<Vec<_>>())?;
-        match self.rng.u8(..4) {
+        match self.rng.u8(..5) {
             0 => Some(self.running(x, axis)),
             1 => Some(self.windows(x, axis)),
             _ if x.kind.is_complex() => None,
             2 => Some(self.sort(x, axis)),
+            3 => self.top_k(x),
             _ => (!x.is_dynamic()).then(|| self.argmax(x, axis)),
         }
     }
@@ -140,11 +141,43 @@ impl Generator {
 
     fn sort(&mut self, x: &Var, axis: usize) -> Var {
         let (kind, scalar) = (x.kind, Shape::new(x.kind, &[], 0));
-        let precedes = self.block(&[scalar.clone(), scalar], |this, args| vec![this.compare("LT", &args[0], &args[1])]);
+        let (direction, first) = (self.pick(&["LT", "GT"]), self.rng.usize(..2));
+        let is_rising = (direction == "LT") == (first == 0);
+        let precedes = self.block(&[scalar.clone(), scalar], |this, args| {
+            vec![this.compare(direction, &args[first], &args[1 - first])]
+        });
         let rest = format!("{} {{dimension = {axis} : i64, is_stable = true}}", regions_text(&[&precedes]));
         self.whole_op("sort", &[x], &rest, x.shape.clone(), move |arrays| {
-            change_rows(&arrays[0], axis, |row| row.sort_by(|&a, &b| kind.compare(a, b)))
+            let compare = |&a: &Number, &b: &Number| if is_rising { kind.compare(a, b) } else { kind.compare(b, a) };
+            change_rows(&arrays[0], axis, |row| row.sort_by(compare))
         })
+    }
+
+    /// The greatest elements of each row, or their places.
+    fn top_k(&mut self, x: &Var) -> Option<Var> {
+        let (kind, axis) = (x.kind, x.dims.len() - 1);
+        let length = Some(x.dims[axis]).filter(|&length| length > 0 && kind != Kind::Bool)?;
+        let k = self.pick(&[1, 3, 33, 300]).min(self.rng.usize(1..=length));
+        let dims = with(&x.dims, axis, k);
+        let hidden = with(&x.hidden, axis, false);
+        let shapes = [(kind, x.bound), (Kind::I32, 0)].map(|(kind, bound)| Shape {
+            kind,
+            dims: dims.clone(),
+            hidden: hidden.clone(),
+            bound,
+        });
+        let results = self.statement("chlo.top_k", &[x], &format!("{{k = {k} : i64}}"), &shapes, move |_, arrays| {
+            let best = |row: &[Number]| {
+                let mut ranked: Vec<_> = row.iter().copied().zip((0..).map(|place: i64| Number::from(place))).collect();
+                ranked.sort_by(|a, b| kind.compare(b.0, a.0));
+                ranked.into_iter().take(k)
+            };
+            let (values, places): (Vec<_>, Vec<_>) = arrays[0].values.chunks(length).flat_map(best).unzip();
+            let result = |kind, values| Rc::new(Array { kind, dims: dims.clone(), values });
+            Ok(vec![result(kind, values), result(Kind::I32, places)])
+        });
+        // The oracle has one zero, where floats have two that are not equal here.
+        Some(if kind.is_inexact() { results[0].clone() } else { self.pick(&results) })
     }
 
     /// The first place of the greatest element along `axis`, as JAX writes it, or that element.

@@ -8,6 +8,7 @@ mod manual;
 mod programs;
 mod released;
 mod restructured;
+mod serial;
 mod sums;
 mod vulkan;
 mod weights;

@@ -17,10 +17,12 @@ fn settings() -> [Options; 2] {
 }
 
 #[test]
-fn a_loop_over_tiny_tensors_runs_in_batches_of_any_length() {
+fn a_loop_over_tiny_tensors_is_one_kernel_or_on_a_gpu_a_scan() {
+    let on_gpu = Options { device: Device::Vulkan, ..Options::default() };
+    assert!(text_at(Level::Flow, LOOPS, &on_gpu).contains("flow.scan"));
     let mix = [3, -1, 4, 1, -5, 9, 2, 6, -5];
     for options in settings() {
-        assert!(text_at(Level::Flow, LOOPS, &options).contains("flow.scan"));
+        assert!(text_at(Level::Flow, LOOPS, &options).contains("@loop_"));
         let mut context = context(LOOPS, &options, 2);
         for rounds in [0, 1, 127, 128, 129, 256, 450] {
             let (mut state, mut log) = ([1i32, 2, 3], vec![-1; 1200]);

@@ -41,6 +41,8 @@ const POISON: &str = "It makes more results poison, and Weir gives poison the pl
 const ACCESSES: &[OpKind] =
     &[Load, Store, VectorLoad, VectorStore, MaskedLoad, MaskedStore, Gather, Scatter, ExpandLoad, CompressStore];
 
+const COLLECTIVES: &[OpKind] = &[HloAllReduce, HloReduceScatter, HloAllGather, HloAllToAll, HloCollectiveBroadcast];
+
 pub static HINTS: &[Hint] = &[
     hint(&["overflowFlags"], &[AddI, SubI, MulI, ShLI, TruncI], POISON),
     hint(&["isExact"], &[DivSI, DivUI, ShRSI, ShRUI], POISON),
@@ -81,10 +83,25 @@ pub static HINTS: &[Hint] = &[
         &[HloSharding, HloShardingGroup, HloPropagationBarrier],
         "It says where a tensor lives, and there is one device.",
     ),
+    hint(&["replica_groups"], COLLECTIVES, "It says which processes take part.")
+        .only(is_first_process, "`[[0]]`, since Weir runs one process"),
+    hint(&["channel_handle", "use_global_device_ids"], COLLECTIVES, "It says how processes are numbered."),
+    hint(&["channel_handle"], &[HloCollectivePermute], "It says how processes are numbered."),
+    hint(
+        &["all_gather_dim", "scatter_dimension", "split_dimension", "concat_dimension"],
+        &[HloAllGather, HloReduceScatter, HloAllToAll],
+        "The one process has the whole of any dimension.",
+    ),
+    hint(&["split_count"], &[HloAllToAll], "It counts the processes.")
+        .only(|count| *count == Attr::Int(1), "1, since Weir runs one process"),
 ];
 
 pub(crate) fn is_alignment_met(alignment: &Attr) -> bool {
     matches!(alignment, Attr::Int(bytes) if (0..=weir_format::ALIGNMENT as i64).contains(bytes))
+}
+
+fn is_first_process(groups: &Attr) -> bool {
+    matches!(groups, Attr::Dense(groups) if groups.ty.count() == Some(1) && groups.iter().eq([0]))
 }
 
 fn is_precision_list(list: &Attr) -> bool {

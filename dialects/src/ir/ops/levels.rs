@@ -4,6 +4,9 @@ macro_rules! level_ops {
     ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next! { [$($rest)*] $($rows)*
         Map "flow.map": Flow, [LoopOp, MapOp], Special, Pure, PLAIN,
             "Tensors of the given extents. The region yields their elements at an index.";
+        MapBlocks "flow.map_blocks": Flow, [LoopOp, MapOp], Special, Pure, PLAIN,
+            "Tensors whose last dimensions are the given extents. At each index of those, the region yields the block \
+             of each result along its other dimensions, in row-major order.";
         Reduce "flow.reduce": Flow, [LoopOp, ReduceOp, SumOp], Special, Pure, PLAIN,
             "Combines scalars over extents. Operands: extents, then start values. Regions: the terms, then the combiner. \
              With `lanes`, term p goes to partial result p % lanes, and a long sum is cut into blocks.";

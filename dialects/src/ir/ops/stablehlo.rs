@@ -261,6 +261,21 @@ macro_rules! stablehlo_ops {
             "% allowed_direction = hint dict : r", "Its operand: there is one device.";
         HloShardingGroup "sdy.sharding_group": StableHlo, [UnaryOp], Letters("H->"), Pure,
             "% group_id = hint dict : t0", "Nothing: there is one device.";
+        HloAllReduce "stablehlo.all_reduce": StableHlo, [HloAllReduceOp], Special, Pure, GENERIC,
+            "Its operands, in the types of its region: there is one process.";
+        HloReduceScatter "stablehlo.reduce_scatter": StableHlo, [HloAllReduceOp], Special, Pure, GENERIC,
+            "Its operand, in the type of its region: there is one process.";
+        HloAllGather "stablehlo.all_gather": StableHlo, [], Special, Pure, GENERIC,
+            "Its operands: there is one process.";
+        HloAllToAll "stablehlo.all_to_all": StableHlo, [], Special, Pure, GENERIC,
+            "Its operands: there is one process.";
+        HloCollectiveBroadcast "stablehlo.collective_broadcast": StableHlo, [UnaryOp], Special, Pure, GENERIC,
+            "Its operand: there is one process.";
+        HloCollectivePermute "stablehlo.collective_permute": StableHlo, [UnaryOp, HloPermuteOp], Special, Pure, GENERIC,
+            "Its operand if the one process sends it to itself, and otherwise zeros.";
+        HloPartitionId "stablehlo.partition_id": StableHlo, [], Special, Pure, "dict : r",
+            "Zero: there is one process.";
+        HloReplicaId "stablehlo.replica_id": StableHlo, [], Special, Pure, "dict : r", "Zero: there is one process.";
         HloComposite "stablehlo.composite": StableHlo, [HloCompositeOp], Special, Unknown, "@name %* regions dict : fn",
             "A call to its decomposition, which stands for its regions too.";
         HloCustomCall "stablehlo.custom_call": StableHlo, [HloCustomCallOp], Special, Unknown,

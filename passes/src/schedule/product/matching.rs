@@ -17,6 +17,8 @@ const MOST_TERMS: i64 = 1 << 40;
 const FEWEST_STREAMED_BYTES: i64 = 64 << 10;
 /// What N is worth if the results are not contiguous along it, so that the epilogue must scatter.
 const SCATTERED_MERIT: f64 = 0.6;
+/// The fewest terms of a product that takes as long as scattering its results.
+const FEWEST_SCATTERED_TERMS: i64 = 16;
 /// With fewer lanes at work, the map schedule does as well.
 const FEWEST_USEFUL_LANES: f64 = 2.0;
 
@@ -43,6 +45,13 @@ impl<'a> Schedule<'a> {
         let k_blocks = if has_k_blocks { Strides::new(source, total).axes() } else { Vec::new() };
         // The most terms in a K block. With one, this is only a multiplication, which the schedule of maps does.
         let kc = Some(self.most_terms(&k)).filter(|&terms| terms > 1)?;
+
+        // A map can store whole vectors, and with few terms that outweighs all that register tiles would save.
+        let is_stored_along = |axis: &Axis| self.is_stored_along(nest, strides, axis);
+        let fills_vectors = |axis: &Axis| is_stored_along(axis) && axis.typical_size() >= lanes.into();
+        if kc < FEWEST_SCATTERED_TERMS && !is_stored_along(&n) && axes.iter().any(fills_vectors) {
+            return None;
+        }
 
         let block_counts = k_blocks.iter().map(|axis| axis.size.unwrap_or(TYPICAL_K_BLOCKS));
         let terms = block_counts.fold(kc, i64::saturating_mul).min(MOST_TERMS);
@@ -118,17 +127,18 @@ impl<'a> Schedule<'a> {
         lanes: u32,
         candidate: impl Fn(&Axis) -> bool,
     ) -> Option<usize> {
-        let stores = || {
-            self.source().region_ops(LoopOp::new(nest).body()).filter(|op| op.kind == OpKind::Store).map(WriteOp::new)
-        };
         let merit = |axis: &Axis| {
-            let is_stored_along = stores().any(|store| strides.stride(store.indices()[0], axis) == 1);
-            useful_lanes(axis, lanes) * if is_stored_along { 1.0 } else { SCATTERED_MERIT }
+            useful_lanes(axis, lanes) * if self.is_stored_along(nest, strides, axis) { 1.0 } else { SCATTERED_MERIT }
         };
         let merits =
             axes.iter().enumerate().filter(|(_, axis)| candidate(axis)).map(|(position, axis)| (position, merit(axis)));
         let (best, merit) = merits.max_by(|a, b| a.1.total_cmp(&b.1))?;
         (merit >= FEWEST_USEFUL_LANES.min(f64::from(lanes) / 2.0)).then_some(best)
+    }
+
+    fn is_stored_along(&self, nest: &Op, strides: &Strides, axis: &Axis) -> bool {
+        let mut stores = self.source().region_ops(LoopOp::new(nest).body()).filter(|op| op.kind == OpKind::Store);
+        stores.any(|store| strides.stride(WriteOp::new(store).indices()[0], axis) == 1)
     }
 
     /// Whether these are integers so small that any sum of `terms` products is a whole number that an f32 holds.

@@ -3,7 +3,7 @@
 use super::*;
 
 #[test]
-fn cholesky_factors_multiply_back() {
+pub fn cholesky_factors_multiply_back() {
     for (element, is_lower) in TYPES.into_iter().flat_map(|element| [(element, true), (element, false)]) {
         let mut potrf = Routine::new("potrf", element, "T2 -> T2 I0", &letter("uplo", b"UL"[usize::from(is_lower)]));
         for case in cases(element, &SQUARES[..if is_lower { 6 } else { 5 }]) {
@@ -25,7 +25,7 @@ pub fn with_unread_parts(a: &Matrix, is_lower: bool) -> Matrix {
 }
 
 #[test]
-fn cholesky_names_the_first_minor_that_is_not_definite() {
+pub fn cholesky_names_the_first_minor_that_is_not_definite() {
     let mut potrf = Routine::new("potrf", F64, "T2 -> T2 I0", &letter("uplo", b'L'));
     for (size, at) in [(1, 0), (3, 2), (70, 0), (70, 66), (200, 150)] {
         for wrong in [0.0, -1.0, f64::NAN] {
@@ -37,7 +37,7 @@ fn cholesky_names_the_first_minor_that_is_not_definite() {
 }
 
 #[test]
-fn lu_factors_multiply_back() {
+pub fn lu_factors_multiply_back() {
     for element in TYPES {
         let mut getrf = Routine::new("getrf", element, "T2 -> T2 I1 I0", "");
         for case in cases(element, &RECTANGLES) {
@@ -60,7 +60,7 @@ fn lu_factors_multiply_back() {
 }
 
 #[test]
-fn triangular_systems_are_solved_from_each_side() {
+pub fn triangular_systems_are_solved_from_each_side() {
     let mut rng = Rng::with_seed(2);
     for element in TYPES {
         for choice in 0..24 {
@@ -135,7 +135,7 @@ fn assert_qr(orgqr: &mut Routine, case: &Case, a: &Matrix, factors: &Matrix, tau
 }
 
 #[test]
-fn qr_factors_multiply_back() {
+pub fn qr_factors_multiply_back() {
     for element in TYPES {
         let mut geqrf = Routine::new("geqrf", element, "T2 -> T2 T1", "");
         let mut orgqr = reflector_routine(element, ["orgqr", "ungqr"], "T2 T1 -> T2", "");

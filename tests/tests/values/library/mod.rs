@@ -3,8 +3,12 @@
 
 mod factors;
 mod fourier;
+mod generated;
 mod matrix;
+mod reductions;
 mod spectra;
+
+use std::collections::HashMap;
 
 use fastrand::Rng;
 use weir::Options;
@@ -43,8 +47,28 @@ fn entries(value: &Value) -> Vec<Complex> {
 
 /// A custom call on a batch of any shape. A vector stands as a column, and a status as a matrix of one entry.
 struct Routine {
+    /// The program, for the types of the operands and of the results.
+    text: Box<dyn Fn(&[String], &[String]) -> String>,
+    /// With every dimension dynamic, so that it calls the library.
     context: Context,
+    /// By the types of their operands, the programs whose matrices have static sizes.
+    generated: HashMap<Vec<String>, Context>,
     operands: Vec<(Element, usize)>,
+}
+
+fn program(call: &str, inputs: &[String], outputs: &[String]) -> String {
+    let list = |items: &mut dyn Iterator<Item = String>| items.collect::<Vec<_>>().join(", ");
+    let arguments = list(&mut inputs.iter().enumerate().map(|(at, ty)| format!("%a{at}: {ty}")));
+    let passed = list(&mut (0..inputs.len()).map(|at| format!("%a{at}")));
+    let returned = list(&mut (0..outputs.len()).map(|at| format!("%r#{at}")));
+    let (count, inputs, outputs) = (outputs.len(), inputs.join(", "), outputs.join(", "));
+    format!(
+        "func.func @main({arguments}) -> ({outputs}) {{
+           %r:{count} = stablehlo.custom_call {} : ({inputs}) -> ({outputs})
+           return {returned} : {outputs}
+         }}",
+        call.replace("OPERANDS", &passed)
+    )
 }
 
 impl Routine {
@@ -59,21 +83,12 @@ impl Routine {
         let (operands, results) = signature.split_once(" -> ").unwrap();
         let [operands, results] = [operands, results].map(|words| words.split(' ').map(parse).collect::<Vec<_>>());
         let ty = |&(element, rank): &(Element, usize)| format!("tensor<{}{element}>", "?x".repeat(rank + 1));
-        let list = |items: &mut dyn Iterator<Item = String>| items.collect::<Vec<_>>().join(", ");
-        let arguments = list(&mut operands.iter().enumerate().map(|(at, operand)| format!("%a{at}: {}", ty(operand))));
-        let passed = list(&mut (0..operands.len()).map(|at| format!("%a{at}")));
-        let returned = list(&mut (0..results.len()).map(|at| format!("%r#{at}")));
-        let [inputs, outputs] = [&operands, &results].map(|types| list(&mut types.iter().map(ty)));
+        let [inputs, outputs] = [&operands, &results].map(|types| types.iter().map(ty).collect::<Vec<_>>());
         let letter = ["s", "d", "c", "z"][TYPES.iter().position(|&it| it == element).unwrap()];
-        let text = format!(
-            "func.func @main({arguments}) -> ({outputs}) {{
-               %r:{} = stablehlo.custom_call @lapack_{letter}{name}_ffi({passed})
-                 {{mhlo.backend_config = {{{configuration}}}}} : ({inputs}) -> ({outputs})
-               return {returned} : {outputs}
-             }}",
-            results.len()
-        );
-        Routine { context: crate::context(&text, &Options::default()), operands }
+        let call = format!("@lapack_{letter}{name}_ffi(OPERANDS) {{mhlo.backend_config = {{{configuration}}}}}");
+        let text = Box::new(move |inputs: &[String], outputs: &[String]| program(&call, inputs, outputs));
+        let context = crate::context(&text(&inputs, &outputs), &Options::default());
+        Routine { text, context, generated: HashMap::new(), operands }
     }
 
     /// Takes, for each member of a batch, its operands, and gives its results.
@@ -82,7 +97,11 @@ impl Routine {
             let all: Vec<_> = members.iter().flat_map(|member| member[at].entries.iter().copied()).collect();
             value(element, &[members.len(), members[0][at].rows, members[0][at].columns][..=rank], &all)
         };
-        let results = self.context.call("main", self.operands.iter().enumerate().map(operand).collect::<Vec<_>>())?;
+        let operands: Vec<_> = self.operands.iter().enumerate().map(operand).collect();
+        let mut results = self.context.call("main", &operands)?;
+        if generated::is_under_test() {
+            results = self.call_generated(&operands, &results)?;
+        }
         let result_of = |member: usize, result: &Value| {
             let [rows, columns] = [1, 2].map(|axis| result.shape().get(axis).copied().unwrap_or(1));
             Matrix { rows, columns, entries: entries(result)[member * rows * columns..][..rows * columns].into() }
@@ -136,10 +155,12 @@ fn cases(element: Element, shapes: &[(usize, usize)]) -> Vec<Case> {
     let exponents = if element.part() == F32 { [-90, -30, 0, 30, 110] } else { [-900, -53, 0, 53, 1000] };
     let mut rng = Rng::with_seed(5);
     let mut cases = Vec::new();
-    for &(rows, columns) in shapes {
-        // The largest shapes reach faer's blocked algorithms, which do not depend on the precision.
-        let is_skipped = rows.min(columns) > 64 && element.part() == F32;
-        for (kind, matrix) in stock(&mut rng, rows, columns, element.is_complex()).into_iter().filter(|_| !is_skipped) {
+    for (rows, columns) in generated::shapes_under_test(element, shapes) {
+        for (kind, matrix) in stock(&mut rng, rows, columns, element.is_complex()) {
+            // Of the largest shapes, which reach the blocked algorithms, single precision gets the plainest matrices.
+            if rows.min(columns) > 64 && element.part() == F32 && !kind.starts_with("full") {
+                continue;
+            }
             let turn = cases.len() % exponents.len();
             for &exponent in if rows.max(columns) <= 8 { &exponents } else { &exponents[turn..=turn] } {
                 let name = format!("{kind} {rows}x{columns}x{element} times 2^{exponent}");
@@ -155,7 +176,7 @@ const RECTANGLES: [(usize, usize); 9] = [(1, 1), (2, 2), (1, 5), (5, 1), (7, 3),
 
 #[test]
 fn every_routine_is_tested() {
-    let tests = [include_str!("factors.rs"), include_str!("spectra.rs")].concat();
+    let tests = [include_str!("factors.rs"), include_str!("reductions.rs"), include_str!("spectra.rs")].concat();
     for name in weir_linalg::names() {
         assert!(tests.contains(&format!("\"{name}\"")), "no test calls `{name}`");
     }
@@ -172,6 +193,22 @@ fn the_members_of_a_batch_are_apart() {
     assert_eq!(together.iter().map(|results| status(&results[4])).collect::<Vec<_>>(), [0, 1, 0]);
     for at in [0, 2] {
         assert_eq!(together[at], routine.call::<5>(&[&matrices[at]]));
+    }
+}
+
+#[test]
+fn no_result_depends_on_the_count_of_threads() {
+    let mut rng = Rng::with_seed(3);
+    let (large, small) = (Matrix::random(&mut rng, 230, 230).real(), Matrix::random(&mut rng, 20, 20).real());
+    for (name, signature) in [("getrf", "T2 -> T2 I1 I0"), ("geqrf", "T2 -> T2 T1")] {
+        let results_on = |threads| {
+            let mut routine = Routine::new(name, F32, signature, "");
+            let options = weir_runtime::Options { threads: std::num::NonZero::new(threads), ..Default::default() };
+            routine.context = Context::with_options(routine.context.module(), options).unwrap();
+            [routine.call_batch(&[&[&large]]).unwrap(), routine.call_batch(&[&[&small][..]; 45]).unwrap()]
+        };
+        let alone = results_on(1);
+        assert!(alone == results_on(5) && alone[1].iter().all(|member| *member == alone[1][0]), "{name}");
     }
 }
 

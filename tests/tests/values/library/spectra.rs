@@ -8,7 +8,7 @@ fn is_sorted_by(values: &Matrix, is_in_order: fn(f64, f64) -> bool) -> bool {
 }
 
 #[test]
-fn self_adjoint_matrices_are_diagonalized() {
+pub fn self_adjoint_matrices_are_diagonalized() {
     for (element, is_lower) in TYPES.into_iter().flat_map(|element| [(element, true), (element, false)]) {
         let options = [letter("mode", b'V'), letter("uplo", b"UL"[usize::from(is_lower)])].join(", ");
         let name = if element.is_complex() { "heevd" } else { "syevd" };
@@ -26,7 +26,7 @@ fn self_adjoint_matrices_are_diagonalized() {
 }
 
 #[test]
-fn singular_factors_multiply_back() {
+pub fn singular_factors_multiply_back() {
     for element in TYPES {
         let routine = |name, mode| Routine::new(name, element, "T2 -> T2 R1 T2 T2 I0", &letter("mode", mode));
         let (mut thin, mut full, mut bare) = (routine("gesdd", b'S'), routine("gesvd", b'A'), routine("gesdd", b'N'));
@@ -158,7 +158,7 @@ fn balancing_keeps_eigenvalues_accurate() {
 }
 
 #[test]
-fn a_matrix_that_is_not_finite_has_a_status() {
+pub fn a_matrix_that_is_not_finite_has_a_status() {
     let options = [letter("mode", b'V'), letter("uplo", b'L')].join(", ");
     let mut syevd = Routine::new("syevd", F64, "T2 -> T2 R1 I0", &options);
     let mut gesdd = Routine::new("gesdd", F64, "T2 -> T2 R1 T2 T2 I0", &letter("mode", b'N'));
@@ -171,7 +171,7 @@ fn a_matrix_that_is_not_finite_has_a_status() {
 }
 
 #[test]
-fn denormal_matrices_have_their_spectra() {
+pub fn denormal_matrices_have_their_spectra() {
     let a = Matrix::new(2, 2, |row, column| [[5.0, 3.0], [3.0, 5.0]][row][column]).scaled(-1070);
     let expected = [2.0, 8.0].map(|value| libm::scalbn(value, -1070));
     let options = [letter("mode", b'V'), letter("uplo", b'L')].join(", ");

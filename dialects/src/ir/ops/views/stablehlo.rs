@@ -94,6 +94,8 @@ views! {
     };
     /// A negative axis counts from the end.
     HloSortOp(inputs: Many) [comparator] { axis: Int = Dimension or -1, is_stable: Flag = IsStable };
+    HloAllReduceOp(inputs: Many) [combiner];
+    HloPermuteOp { pairs: Pairs = SourceTargetPairs };
     HloTopKOp { k: Int = K, is_stable: Flag = IsStable };
     HloFftOp { transform: FftType = FftType, lengths: Ints = FftLength };
     HloCholeskyOp { is_lower: Flag = Lower };
