@@ -58,8 +58,8 @@ fn reflect<T: Number>(column: ColRef<T>, tau: T, mut target: MatMut<T>) {
 fn reflect_column<T: Number>(below: &[T], tau: T, target: &mut [T]) {
     let (head, rest) = target.split_first_mut().expect("a row for each entry of the reflector");
     let weight = tau * below.iter().zip(&*rest).fold(*head, |sum, (&v, &entry)| sum + v.conjugated() * entry);
-    *head = *head - weight;
-    below.iter().zip(rest).for_each(|(&v, entry)| *entry = *entry - weight * v);
+    *head -= weight;
+    below.iter().zip(rest).for_each(|(&v, entry)| *entry -= weight * v);
 }
 
 /// Applies the product of the reflectors of `panel`, or its adjoint, to `target`, from the left.

@@ -45,10 +45,12 @@ fn entries(value: &Value) -> Vec<Complex> {
     value.as_bytes().chunks(value.element().bytes()).map(entry).collect()
 }
 
+/// Writes a program for the types of its operands and of its results.
+type Writer = dyn Fn(&[String], &[String]) -> String;
+
 /// A custom call on a batch of any shape. A vector stands as a column, and a status as a matrix of one entry.
 struct Routine {
-    /// The program, for the types of the operands and of the results.
-    text: Box<dyn Fn(&[String], &[String]) -> String>,
+    text: Box<Writer>,
     /// With every dimension dynamic, so that it calls the library.
     context: Context,
     /// By the types of their operands, the programs whose matrices have static sizes.
