@@ -9,8 +9,8 @@ use std::ops::Range;
 
 use faer::{ColRef, Mat, c64};
 
-use crate::Double;
 use crate::scale::{Scale, exponent_of};
+use crate::{Double, Number};
 
 /// A step must shrink the sum of a row's and a column's norms to this share, so that the steps come to an end.
 const LEAST_GAIN: f64 = 0.95;
@@ -59,7 +59,7 @@ impl Balance {
 }
 
 /// An order of the rows and columns in which `a` is upper triangular outside one block on its diagonal, and that block.
-fn isolate<T: Double>(a: &Mat<T>) -> (Vec<usize>, Range<usize>) {
+pub(crate) fn isolate<T: Number>(a: &Mat<T>) -> (Vec<usize>, Range<usize>) {
     let size = a.nrows();
     let is_linked = |row: usize, column: usize| usize::from(row != column && !a[(row, column)].is_zero());
     // The entries off the diagonal, within the block, of each row and each column.

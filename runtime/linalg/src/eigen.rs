@@ -1,23 +1,27 @@
 //! The eigenvalues and eigenvectors of a matrix that need not be self-adjoint.
 //!
-//! faer finds them for the balanced matrix. It does not say when its iteration has failed, and its vectors overflow
+//! faer finds them for the balanced matrix, in the precision of the operand. The steps around that cost little, and are in
+//! double precision. faer does not say when its iteration has failed, and its vectors overflow
 //! where eigenvalues repeat. So each pair is checked by its residual, and a vector that fails is found again by inverse
 //! iteration. If that fails too the value is no eigenvalue, and the status is one.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::evd::{self, ComputeEigenvectors};
+use faer::traits::RealField;
 use faer::{Col, ColMut, Mat, MatRef, Par, c64};
+use num_complex::Complex;
 
 use crate::balance::Balance;
 use crate::householder::hessenberg;
 use crate::scale::{Scale, over};
 use crate::spectral::{is_workable, status};
-use crate::{Double, Numbers, Results, Threads, is, scattered, square};
+use crate::{Double, Number, Numbers, Results, Threads, is, scattered, square};
 
-/// A residual is good up to this many roundings of the matrix's norm for each of its rows. Beyond that, a vector that
-/// has been found again still does if it is within the second bound.
+/// A residual is good up to this many roundings of the matrix's norm, times the square root of its count of rows.
 const GOOD_RESIDUAL: f64 = 8.0;
+/// A vector that has been found again still does within this many for each row, but never past that share of the norm.
 const WORST_RESIDUAL: f64 = 1000.0;
+const WORST_SHARE_OF_NORM: f64 = 1e-3;
 
 /// How many starts inverse iteration may try. The first nearly always does.
 const STARTS: usize = 3;
@@ -34,10 +38,10 @@ pub(crate) struct Eigen {
 
 /// Option, if there is one: `N` to leave out the left vectors. Results: the values, which for a real matrix are their
 /// real and then their imaginary parts; the left vectors; the right ones, which the check needs anyway.
-pub(crate) fn general<T: Double>(operands: &[MatRef<T>], options: &[i32], _: &mut dyn Threads) -> Results {
+pub(crate) fn general<T: Number>(operands: &[MatRef<T>], options: &[i32], _: &mut dyn Threads) -> Results {
     let (size, wants_left) = (square(operands[0])?, options.first().is_none_or(|&option| is(option, b'V')));
-    let a = &mut operands[0].to_owned();
-    let found = is_workable(a).then(|| solve(a, wants_left)).flatten();
+    let a = &mut operands[0].map(|entry| T::Wide::from_complex(entry.complex()));
+    let found = is_workable(a).then(|| solve::<T>(a, wants_left)).flatten();
     let status = status(a, found.is_some());
     let blank = || Mat::zeros(size, size);
     let Eigen { values, left, right } =
@@ -47,11 +51,12 @@ pub(crate) fn general<T: Double>(operands: &[MatRef<T>], options: &[i32], _: &mu
     Ok([Numbers::vector(values)].into_iter().chain(imaginary).chain([left, Numbers::matrix(&right), status]).collect())
 }
 
-fn solve<T: Double>(a: &mut Mat<T>, wants_left: bool) -> Option<Eigen> {
+fn solve<T: Number>(a: &mut Mat<T::Wide>, wants_left: bool) -> Option<Eigen> {
     let mut balanced = a.clone();
     let balance = Balance::new(&mut balanced);
-    let mut found = T::eigen(balanced.as_ref(), wants_left)?;
-    found.mend(&balanced).then_some(())?;
+    // Where the matrix is nearly a multiple of the identity, faer's shifts round to its diagonal and its iteration stalls.
+    let mean = (0..a.nrows()).map(|at| balanced[(at, at)].complex()).sum::<c64>() / a.nrows() as f64;
+    let mut found = [c64::ZERO, mean].into_iter().find_map(|shift| shifted_eigen::<T>(&balanced, shift, wants_left))?;
     found.left = balance.vectors(&found.left, true);
     found.right = balance.vectors(&found.right, false);
     let values = found.values.iter().map(|&value| balance.undo.of(value)).collect();
@@ -59,27 +64,36 @@ fn solve<T: Double>(a: &mut Mat<T>, wants_left: bool) -> Option<Eigen> {
         // Undoing the scales may magnify the error of a vector until it is none of the matrix as given.
         let scale = Scale(balance.undo.0 - Scale::normalize(a.as_mut()).0);
         found.values.iter_mut().for_each(|value| *value = scale.of(*value));
-        found.mend(a);
+        found.mend(a, T::EPSILON);
     }
     found.left.col_iter_mut().chain(found.right.col_iter_mut()).for_each(standardize);
     Some(Eigen { values, ..found })
 }
 
+/// The checked eigenvalues and vectors of `a`, from those of `a - shift`.
+fn shifted_eigen<T: Number>(a: &Mat<T::Wide>, shift: c64, wants_left: bool) -> Option<Eigen> {
+    let entry = |row, column| a[(row, column)].complex() - if row == column { shift } else { c64::ZERO };
+    let shifted = Mat::from_fn(a.nrows(), a.ncols(), |row, column| T::from_complex(entry(row, column)));
+    let mut found = T::eigen(shifted.as_ref(), wants_left)?;
+    found.values.iter_mut().for_each(|value| *value += shift);
+    found.mend(a, T::EPSILON).then_some(found)
+}
+
 impl Eigen {
-    /// Makes the vectors as near to eigenvectors of `a` as it can, and says whether they are.
-    fn mend<T: Double>(&mut self, a: &Mat<T>) -> bool {
+    /// Makes the vectors as near to eigenvectors of `a` as it can, and says whether they are, in the precision `epsilon`.
+    fn mend<T: Double>(&mut self, a: &Mat<T>, epsilon: f64) -> bool {
         let conjugates: Vec<_> = self.values.iter().map(c64::conj).collect();
-        let has_left = self.left.ncols() == 0 || mend(&a.adjoint().to_owned(), &conjugates, &mut self.left);
-        mend(a, &self.values, &mut self.right) && has_left
+        let has_left = self.left.ncols() == 0 || mend(&a.adjoint().to_owned(), &conjugates, &mut self.left, epsilon);
+        mend(a, &self.values, &mut self.right, epsilon) && has_left
     }
 }
 
-fn scratch<T: Double>(size: usize) -> MemBuffer {
+fn scratch<T: Number>(size: usize) -> MemBuffer {
     let wanted = ComputeEigenvectors::Yes;
     MemBuffer::new(evd::evd_scratch::<T>(size, wanted, wanted, Par::Seq, Default::default()))
 }
 
-pub(crate) fn of_real(a: MatRef<f64>, wants_left: bool) -> Option<Eigen> {
+pub(crate) fn of_real<T: Number + RealField>(a: MatRef<T>, wants_left: bool) -> Option<Eigen> {
     let size = a.nrows();
     let [mut real, mut imaginary] = [(); 2].map(|()| Col::zeros(size));
     let [mut left, mut right] = [wants_left, true].map(|is_wanted| Mat::zeros(size, if is_wanted { size } else { 0 }));
@@ -90,19 +104,19 @@ pub(crate) fn of_real(a: MatRef<f64>, wants_left: bool) -> Option<Eigen> {
         wants_left.then_some(left.as_mut()),
         Some(right.as_mut()),
         Par::Seq,
-        MemStack::new(&mut scratch::<f64>(size)),
+        MemStack::new(&mut scratch::<T>(size)),
         Default::default(),
     )
     .ok()?;
-    let values: Vec<_> = real.iter().zip(imaginary.iter()).map(|(&re, &im)| c64::new(re, im)).collect();
+    let values: Vec<_> = real.iter().zip(imaginary.iter()).map(|(re, im)| from_parts(*re, *im)).collect();
     // Two columns hold the parts of the first vector of a conjugate pair, whose value has the positive imaginary part.
-    let unpack = |packed: &Mat<f64>| {
+    let unpack = |packed: &Mat<T>| {
         Mat::from_fn(size, packed.ncols(), |row, column| {
             let im = values[column].im;
             let first = if im < 0.0 { column.saturating_sub(1) } else { column };
             match im == 0.0 || first + 1 == size {
-                true => packed[(row, column)].into(),
-                false => c64::new(packed[(row, first)], im.signum() * packed[(row, first + 1)]),
+                true => packed[(row, column)].complex(),
+                false => from_parts(packed[(row, first)], packed[(row, first + 1)].times(im.signum())),
             }
         })
     };
@@ -110,7 +124,14 @@ pub(crate) fn of_real(a: MatRef<f64>, wants_left: bool) -> Option<Eigen> {
     Some(Eigen { values, left, right })
 }
 
-pub(crate) fn of_complex(a: MatRef<c64>, wants_left: bool) -> Option<Eigen> {
+fn from_parts<T: Number>(re: T, im: T) -> c64 {
+    c64::new(re.complex().re, im.complex().re)
+}
+
+pub(crate) fn of_complex<T: RealField>(a: MatRef<Complex<T>>, wants_left: bool) -> Option<Eigen>
+where
+    Complex<T>: Number,
+{
     let size = a.nrows();
     let mut values = Col::zeros(size);
     let [mut left, mut right] = [wants_left, true].map(|is_wanted| Mat::zeros(size, if is_wanted { size } else { 0 }));
@@ -120,11 +141,12 @@ pub(crate) fn of_complex(a: MatRef<c64>, wants_left: bool) -> Option<Eigen> {
         wants_left.then_some(left.as_mut()),
         Some(right.as_mut()),
         Par::Seq,
-        MemStack::new(&mut scratch::<c64>(size)),
+        MemStack::new(&mut scratch::<Complex<T>>(size)),
         Default::default(),
     )
     .ok()?;
-    Some(Eigen { values: values.iter().copied().collect(), left, right })
+    let [left, right] = [left, right].map(|vectors| vectors.map(|entry| entry.complex()));
+    Some(Eigen { values: values.iter().map(|value| value.complex()).collect(), left, right })
 }
 
 fn to_unit_length(mut vector: ColMut<c64>) {
@@ -151,10 +173,11 @@ fn residuals<T: Double>(a: &Mat<T>, values: &[c64], vectors: &Mat<c64>) -> Vec<f
 }
 
 /// Makes each column of `vectors` a right eigenvector of `a` of length one. False if some value has none.
-fn mend<T: Double>(a: &Mat<T>, values: &[c64], vectors: &mut Mat<c64>) -> bool {
+fn mend<T: Double>(a: &Mat<T>, values: &[c64], vectors: &mut Mat<c64>, epsilon: f64) -> bool {
     vectors.col_iter_mut().for_each(to_unit_length);
-    let rounding = f64::EPSILON * a.norm_l2();
-    let [good, worst] = [GOOD_RESIDUAL, WORST_RESIDUAL].map(|bound| bound * a.nrows() as f64 * rounding);
+    let rounding = epsilon * a.norm_l2();
+    let good = GOOD_RESIDUAL * (a.nrows() as f64).sqrt() * rounding;
+    let worst = (WORST_RESIDUAL * a.nrows() as f64 * rounding).min(WORST_SHARE_OF_NORM * a.norm_l2());
     let (mut reduced, mut are_all_found, mut completes_pair) = (None, true, false);
     for (at, mut residual) in residuals(a, values, vectors).into_iter().enumerate() {
         if std::mem::take(&mut completes_pair) {

@@ -1,8 +1,7 @@
 //! Factorisations and Fourier transforms that Weir modules import.
 //!
 //! Each routine has the operands and results of the LAPACK routine that JAX calls by that name, for a batch of
-//! row-major matrices. The eigenvalues of a general matrix are found in double precision, and all else in the precision
-//! of the operands. [`Fourier`] has the transforms.
+//! row-major matrices. It computes in the precision of the operands. [`Fourier`] has the transforms.
 
 mod array;
 mod balance;
@@ -21,7 +20,7 @@ use weir_format::Element;
 
 use array::RowMajor;
 pub use array::{Array, Numbers, Parts};
-pub use fourier::Fourier;
+pub use fourier::{Fourier, Transform};
 use number::{Double, Number};
 pub use threads::Threads;
 use threads::{OneThread, for_each};
@@ -44,8 +43,7 @@ const ELEMENTS_PER_TASK: usize = 1 << 12;
 /// With fewer members than this, threads gain more within each, if it is larger than a task.
 const FEWEST_SHARED_MEMBERS: usize = 8;
 
-/// The routines that compute in the precision of their operands.
-fn entries<T: Number>() -> [Entry<T>; 12] {
+fn entries<T: Number>() -> [Entry<T>; 15] {
     [
         ("potrf", factor::cholesky, &[2], &[b"LU"]),
         ("getrf", factor::lu, &[2], &[]),
@@ -59,11 +57,6 @@ fn entries<T: Number>() -> [Entry<T>; 12] {
         ("sytrd", householder::tridiagonal_form, &[2], &[b"LU"]),
         ("syevd", spectral::self_adjoint, &[2], &[b"LU"]),
         ("gesdd", spectral::singular, &[2], &[b"ASN"]),
-    ]
-}
-
-fn double_entries<T: Double>() -> [Entry<T>; 3] {
-    [
         ("gees", schur::schur, &[2], &[]),
         ("geev", eigen::general, &[2], &[b"VN"]),
         // As modules of format version 1 call it.
@@ -73,7 +66,7 @@ fn double_entries<T: Double>() -> [Entry<T>; 3] {
 
 /// The names that [`call`] knows.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    entries::<f64>().into_iter().chain(double_entries()).map(|entry| entry.0)
+    entries::<f64>().into_iter().map(|entry| entry.0)
 }
 
 /// Whether [`call`] knows `name`.
@@ -104,31 +97,19 @@ pub fn cost(name: &str, operands: &[Array], options: &[i32]) -> (f64, f64) {
 
 /// Runs the routine `name`. The caller rounds each result to the type that it wants.
 pub fn call(name: &str, operands: &[Array], options: &[i32], threads: &mut dyn Threads) -> Results {
-    let needs_double = double_entries::<f64>().iter().any(|entry| entry.0 == name);
     match operands.first().map(|operand| operand.element) {
-        Some(Element::C64 | Element::C128) if needs_double => {
-            batched::<c64>(&double_entries(), name, operands, options, threads)
-        }
-        _ if needs_double => batched::<f64>(&double_entries(), name, operands, options, threads),
-        Some(Element::F32) => batched::<f32>(&entries(), name, operands, options, threads),
-        Some(Element::C64) => batched::<c32>(&entries(), name, operands, options, threads),
-        Some(Element::C128) => batched::<c64>(&entries(), name, operands, options, threads),
-        _ => batched::<f64>(&entries(), name, operands, options, threads),
+        Some(Element::F32) => batched::<f32>(name, operands, options, threads),
+        Some(Element::C64) => batched::<c32>(name, operands, options, threads),
+        Some(Element::C128) => batched::<c64>(name, operands, options, threads),
+        _ => batched::<f64>(name, operands, options, threads),
     }
 }
 
 const MISFIT: Failure = "the shapes of its operands do not fit";
 
-fn batched<T: Number>(
-    entries: &[Entry<T>],
-    name: &str,
-    operands: &[Array],
-    options: &[i32],
-    threads: &mut dyn Threads,
-) -> Results {
+fn batched<T: Number>(name: &str, operands: &[Array], options: &[i32], threads: &mut dyn Threads) -> Results {
     let fits = |entry: &Entry<T>| entry.0 == name && (entry.2.len(), entry.3.len()) == (operands.len(), options.len());
-    let (_, routine, ranks, choices) =
-        entries.iter().copied().find(fits).ok_or("the number of its operands is wrong")?;
+    let (_, routine, ranks, choices) = entries().into_iter().find(fits).ok_or("the number of its operands is wrong")?;
     if !options.iter().zip(choices).all(|(&option, letters)| letters.iter().any(|&letter| is(option, letter))) {
         return Err("one of its options has a value that is not supported");
     }

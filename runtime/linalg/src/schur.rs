@@ -1,5 +1,7 @@
 //! The Schur form `a = Z T Z*`, by Francis's QR iteration on the Hessenberg form.
 //!
+//! A permutation first moves to the ends the eigenvalues that zeros lay bare, so those of a triangular matrix are exact.
+//!
 //! A step starts a *bulge* below the subdiagonal with a reflector that the shifts give, and further reflectors chase it
 //! down and out of the matrix. The shifts come from the last two rows, so an entry of the subdiagonal there soon becomes
 //! negligible, and what lies below it is done. A complex matrix takes one shift a step, and becomes triangular. A real one
@@ -9,10 +11,11 @@ use std::ops::Range;
 
 use faer::{ColMut, Mat, MatMut, MatRef, c64};
 
+use crate::balance::isolate;
 use crate::householder::{hessenberg, make_reflector};
 use crate::scale::Scale;
 use crate::spectral::{is_workable, status};
-use crate::{Double, Numbers, Results, Threads, square};
+use crate::{Number, Numbers, Results, Threads, square};
 
 /// After each so many steps without an eigenvalue, one step takes other shifts, since the usual ones can cycle.
 const STEPS_PER_EXCEPTION: usize = 10;
@@ -27,12 +30,15 @@ struct Schur<T> {
 
 /// Results: T; Z; the eigenvalues, which for a real matrix are their real and then their imaginary parts; the count of
 /// those that were sorted to the front, which is zero; and a status.
-pub(crate) fn schur<T: Double>(operands: &[MatRef<T>], _: &[i32], _: &mut dyn Threads) -> Results {
+pub(crate) fn schur<T: Number>(operands: &[MatRef<T>], _: &[i32], _: &mut dyn Threads) -> Results {
     let size = square(operands[0])?;
     let mut a = operands[0].to_owned();
     let is_finite = is_workable(&a);
     let undo = Scale::normalize(a.as_mut());
-    let (form, vectors) = hessenberg(a);
+    let (order, _) = isolate(&a);
+    let (form, permuted) = hessenberg(Mat::from_fn(size, size, |row, column| a[(order[row], order[column])]));
+    let mut vectors = Mat::zeros(size, size);
+    order.iter().zip(permuted.row_iter()).for_each(|(&place, row)| vectors.row_mut(place).copy_from(row));
     let mut schur = Schur { form, vectors };
     let has_converged = is_finite && schur.iterate();
     let values: Vec<c64> = (0..size).map(|at| undo.of(schur.eigenvalue(at))).collect();
@@ -45,14 +51,14 @@ pub(crate) fn schur<T: Double>(operands: &[MatRef<T>], _: &[i32], _: &mut dyn Th
 }
 
 /// Multiplies `columns`, of which there is one for each entry of `vector`, by `I - tau v v*` from the right.
-fn turn<T: Double>(mut columns: MatMut<T>, vector: &[T], tau: T) {
+fn turn<T: Number>(mut columns: MatMut<T>, vector: &[T], tau: T) {
     for row in 0..columns.nrows() {
         let weight = tau * vector.iter().enumerate().fold(T::zero(), |sum, (at, &v)| sum + columns[(row, at)] * v);
         vector.iter().enumerate().for_each(|(at, v)| columns[(row, at)] -= weight * v.conjugated());
     }
 }
 
-impl<T: Double> Schur<T> {
+impl<T: Number> Schur<T> {
     fn at(&self, row: usize, column: usize) -> c64 {
         self.form[(row, column)].complex()
     }
@@ -93,10 +99,12 @@ impl<T: Double> Schur<T> {
 
     /// The last row before `end` whose entry on the subdiagonal is negligible, or else the first. That entry becomes zero.
     fn split_before(&mut self, end: usize, steps: usize) -> usize {
-        let least = if steps < MOST_FINE_STEPS { f64::EPSILON } else { 1.0 };
+        // The shifts are found in double precision, from products of four entries that must not underflow.
+        let finest = T::LEAST.max(f64::MIN_POSITIVE.sqrt().sqrt()) / T::EPSILON;
+        let least = if steps < MOST_FINE_STEPS { finest / T::EPSILON } else { 1.0 };
         let is_negligible = |&row: &usize| {
             let [a, _, c, d] = self.block(row - 1).map(|entry| entry.l1_norm());
-            c <= f64::EPSILON * (a + d).max(least)
+            c <= T::EPSILON * (a + d).max(least)
         };
         let Some(row) = (1..end).rfind(is_negligible) else { return 0 };
         self.form[(row, row - 1)] = T::zero();
@@ -123,7 +131,9 @@ impl<T: Double> Schur<T> {
             let offset = if divisor.norm_sqr() > 0.0 { b * c / divisor } else { c64::ZERO };
             vec![p - d + offset, r]
         };
-        column.into_iter().map(T::from_complex).collect()
+        // Only its direction matters, and as it stands it could underflow in single precision.
+        let scale = Scale::to_unit(column.iter().map(|entry| entry.l1_norm()).fold(0.0, f64::max));
+        column.into_iter().map(|entry| T::from_complex(scale.of(entry))).collect()
     }
 
     /// Changes the basis by the reflector that takes `vector`, which is on the rows from `first` on, to the first of them.

@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, Mutex};
 
-use weir_linalg::{Array, Fourier, Numbers, Parts, Threads};
+use weir_linalg::{Array, Fourier, Numbers, Parts, Threads, Transform};
 
 use super::{Caller, HostFunction};
 use crate::device::Queue;
-use crate::memory::lock;
-use crate::value::byte_size;
+use crate::memory::{Allocator, Object, lock};
+use crate::value::{Data, byte_size};
 use crate::{Element, Error, ErrorKind, Result, Shape, Signature, Value, ValueType};
 
 const OPERATIONS_PER_FUEL: f64 = 1024.0;
@@ -29,13 +29,30 @@ pub(crate) fn routine(name: &str, signature: &Signature) -> Option<HostFunction>
         allocator.charge(bytes as u64).map(|()| allocator.refund(bytes as u64))?;
         meter.pay((operations / OPERATIONS_PER_FUEL) as u64)?;
         let failure = |cause| Error::new(ErrorKind::Import, format!("the routine {name} cannot run: {cause}"));
-        if let ("fft", [operand], [ty]) = (&name[..], &operands[..], &types[..]) {
-            let (shape, parts) = lock(&fourier).transform(operand, &options, queue).map_err(failure)?;
-            return Ok(vec![from_parts(ty.element, &shape, parts)?]);
+        if let ("fft", [operand], [_]) = (&name[..], &operands[..], &types[..]) {
+            let transform = Transform::new(operand, &options).map_err(failure)?;
+            return Ok(vec![transformed(&transform, &mut lock(&fourier), allocator, queue)?]);
         }
         let results = weir_linalg::call(&name, &operands, &options, queue).map_err(failure)?;
         results.into_iter().zip(&types).map(|(result, ty)| value(result, ty)).collect()
     }))
+}
+
+/// A transform is so quick that faulting in fresh memory would double its time. So its memory comes from the pool.
+fn transformed(
+    transform: &Transform,
+    fourier: &mut Fourier,
+    allocator: &Arc<Allocator>,
+    queue: &mut Queue,
+) -> Result<Value<'static>> {
+    let bytes = transform.result_bytes();
+    let mut work = None;
+    let result = Object::filled(allocator, bytes, |result| {
+        work =
+            Some(Object::filled(allocator, transform.work_bytes(), |work| fourier.run(transform, result, work, queue)));
+    })?;
+    work.transpose()?;
+    Value::new(transform.element, &transform.shape, bytes, Data::Shared(result))
 }
 
 impl Threads for Queue {

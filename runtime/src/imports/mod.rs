@@ -31,7 +31,7 @@ pub(crate) const PARAMETER: &str = "weir.parameter.";
 #[cfg_attr(not(feature = "linalg"), expect(dead_code))]
 pub(crate) struct Caller<'a> {
     state: &'a mut ImportState,
-    allocator: &'a Allocator,
+    allocator: &'a Arc<Allocator>,
     meter: &'a Meter,
     queue: &'a mut Queue,
 }
@@ -39,7 +39,7 @@ pub(crate) struct Caller<'a> {
 impl<'a> Caller<'a> {
     pub fn new(
         state: &'a mut ImportState,
-        allocator: &'a Allocator,
+        allocator: &'a Arc<Allocator>,
         meter: &'a Meter,
         queue: &'a mut Queue,
     ) -> Caller<'a> {

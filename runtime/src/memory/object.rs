@@ -88,6 +88,15 @@ impl Object {
         Ok(Object::counted(lease.start(), bytes as usize, true, Owner::Pool { _lease: lease }))
     }
 
+    /// A writable buffer whose bytes `fill` writes. Until then they may hold what an earlier buffer held.
+    #[cfg(feature = "linalg")]
+    pub fn filled(allocator: &Arc<Allocator>, bytes: usize, fill: impl FnOnce(&mut [u8])) -> Result<Ref> {
+        let lease = allocator.lease(bytes as u64, false)?;
+        // SAFETY: the lease has this many bytes, which began as zeros, and nothing else refers to it.
+        fill(unsafe { std::slice::from_raw_parts_mut(lease.start(), bytes) });
+        Ok(Object::counted(lease.start(), bytes, true, Owner::Pool { _lease: lease }))
+    }
+
     /// A writable copy of a scalar or a vector. It is small, and counts against no limit.
     pub fn from_numbers(allocator: &Arc<Allocator>, bytes: &[u8]) -> Result<Ref> {
         let lease = allocator.lease_uncounted(bytes.len() as u64)?;

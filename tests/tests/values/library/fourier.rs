@@ -32,8 +32,10 @@ fn transform(kind: &str, [from, to]: [Element; 2], rank: usize, lengths: &[usize
 #[test]
 fn each_transform_is_its_sum() {
     let shapes: [&[usize]; 9] = [&[1], &[2], &[3, 7], &[2, 64], &[97], &[2, 3, 10], &[4, 5, 1], &[2, 3, 4, 5], &[0, 6]];
+    // These are cut into blocks, and into several tasks.
+    let large: [&[usize]; 3] = [&[17, 3, 19], &[18, 20, 25], &[4, 5, 6, 7]];
     let mut rng = Rng::with_seed(4);
-    for (shape, complex) in shapes.into_iter().flat_map(|shape| [(shape, C64), (shape, C128)]) {
+    for (shape, complex) in shapes.into_iter().chain(large).flat_map(|shape| [(shape, C64), (shape, C128)]) {
         let (size, last) = (shape.iter().product(), shape[shape.len() - 1]);
         let half_shape = [&shape[..shape.len() - 1], &[last / 2 + 1]].concat();
         for count in 1..=shape.len().min(3) {

@@ -113,6 +113,41 @@ fn balancing_does_not_spoil_the_vectors_of_a_nearly_triangular_matrix() {
 }
 
 #[test]
+fn a_matrix_near_a_multiple_of_the_identity_has_its_eigenvalues() {
+    let (mut rng, centre) = (Rng::with_seed(7), Complex::new(1.0, 1.0));
+    for element in [C64, C128] {
+        let mut geev = geev(element, b'N');
+        for _ in 0..300 {
+            let noise = Matrix::random(&mut rng, 3, 3).map(|_, _, entry| entry * epsilon(element) / 10.0);
+            let found = geev(&noise.map(|row, column, entry| if row == column { centre + entry } else { entry }));
+            assert_eq!(found.status, 0);
+            assert!(found.values.iter().all(|value| (value - centre).norm() <= ROUNDINGS * epsilon(element)));
+        }
+    }
+}
+
+#[test]
+fn a_schur_form_keeps_exact_and_tiny_eigenvalues() {
+    let mut rng = Rng::with_seed(8);
+    for element in TYPES {
+        let signature = if element.is_complex() { "T2 -> T2 T2 T1 I0 I0" } else { "T2 -> T2 T2 T1 T1 I0 I0" };
+        let mut gees =
+            Routine::new("gees", element, signature, &[letter("mode", b'V'), letter("sort", b'N')].join(", "));
+        let mut values = |a: &Matrix| gees.call_batch(&[&[a]]).unwrap().remove(0).remove(2).entries;
+        let diagonal: Vec<f64> = (1..=30).map(|at| f64::from(at) / 32.0).collect();
+        let lower = Matrix::random(&mut rng, 30, 30).real().triangle(true, 0.0);
+        assert_near(
+            values(&lower.map(|row, column, entry| if row == column { diagonal[row].into() } else { entry })),
+            &diagonal,
+            0.0,
+        );
+        let graded = [[1.0, 0.0, 0.0], [0.0, 0.0, 1e-15], [0.0, 1e-15, 0.0]];
+        let found = values(&Matrix::new(3, 3, |row, column| graded[row][column]));
+        assert_near(found, &[-1e-15, 1e-15, 1.0], ROUNDINGS * epsilon(element));
+    }
+}
+
+#[test]
 fn a_repeated_eigenvalue_has_independent_vectors_if_it_can() {
     // Two quarter turns, coupled to each other in a way that leaves the matrix diagonalizable.
     let entries = [[0.0, -1.0, 1.0, 0.0], [1.0, 0.0, 0.0, -1.0], [0.0, 0.0, 0.0, -1.0], [0.0, 0.0, 1.0, 0.0]];
