@@ -9,6 +9,7 @@ mod queue;
 mod races;
 mod report;
 mod scratch;
+mod trial;
 #[cfg(feature = "vulkan")]
 pub(crate) mod vulkan;
 mod workers;

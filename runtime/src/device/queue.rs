@@ -3,6 +3,7 @@
 use super::division::{Division, MAX_THREADS, Part, divide};
 use super::kernels::{Kernels, NativeEntry};
 use super::scratch::with_scratch;
+use super::trial::{SHORT_WORK, Trials};
 use super::workers::{Demand, Job, Share};
 use super::{Device, Extent, Shadow, races, report};
 use crate::Result;
@@ -11,6 +12,7 @@ use crate::meter::Meter;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 use weir_format::Image;
 use weir_format::report::BYTES as REPORT_BYTES;
 
@@ -41,6 +43,7 @@ pub(crate) struct Queue {
     shares: Vec<Share>,
     /// Keeps workers awake from the call's first job to its end.
     demand: Option<Demand>,
+    trials: Trials,
     #[cfg(feature = "vulkan")]
     pub gpu: super::vulkan::Session,
 }
@@ -52,6 +55,7 @@ impl Queue {
             device,
             shares: Vec::new(),
             demand: None,
+            trials: Trials::default(),
             #[cfg(feature = "vulkan")]
             gpu: <_>::default(),
         }
@@ -61,6 +65,7 @@ impl Queue {
     #[cfg_attr(not(feature = "vulkan"), expect(unused_variables))]
     pub fn end_call(&mut self, kernels: &[weir_format::Kernel]) -> Result<()> {
         self.demand = None;
+        self.trials.end_call();
         #[cfg(feature = "vulkan")]
         self.gpu.finish(kernels)?;
         Ok(())
@@ -118,7 +123,12 @@ impl Queue {
                 Ok(())
             })
         };
-        let division = self.divide(dispatch, has_sites && !is_prepaid);
+        let burns_fuel = has_sites && !is_prepaid;
+        let mut division = self.divide(dispatch, burns_fuel);
+        let is_optional = division.threads > 1 && dispatch.work < SHORT_WORK && self.chosen_threads.is_none();
+        if is_optional && self.trials.is_alone((dispatch.kernel, dispatch.work), Instant::now) {
+            division = divide(dispatch, 1, false, burns_fuel);
+        }
         if division.parts == 1 && dispatch.checked.is_none() {
             return run(0, Part::ONLY, &mut None);
         }
