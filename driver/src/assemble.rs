@@ -142,12 +142,13 @@ pub(crate) fn build<T>(
         .copied()
         .filter(|&item| header(db, item).is_some_and(|header| !header.kind.is_kernel()))
         .collect();
-    let jobs: Vec<_> = hosts
-        .iter()
-        .map(|item| (true, item.as_id()))
-        .chain(kernels.iter().map(|kernel| (false, kernel.as_id())))
-        .collect();
-    share_out(db, jobs, CODES_PER_HELPER, |db, &(is_host, id)| {
+    let op_count = |&item: &Item| flow(db, item).as_ref().map_or(0, |unit| unit.function.op_count());
+    let host_jobs = hosts.iter().map(|item| (op_count(item), true, item.as_id()));
+    let kernel_jobs = kernels.iter().map(|kernel| (kernel.function(db).op_count(), false, kernel.as_id()));
+    let mut jobs: Vec<_> = host_jobs.chain(kernel_jobs).collect();
+    // The longest come first, so that no thread is left with one of them when the others have ended.
+    jobs.sort_by_key(|&(ops, ..)| std::cmp::Reverse(ops));
+    share_out(db, jobs, CODES_PER_HELPER, |db, &(_, is_host, id)| {
         if is_host { _ = host_code(db, Item::from_id(id)) } else { _ = kernel_code(db, Kernel::from_id(id)) }
     });
 

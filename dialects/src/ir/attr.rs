@@ -151,7 +151,7 @@ pub enum Attr {
     Text(Arc<str>),
     Symbol(Symbol),
     Signature(Arc<Signature>),
-    Type(Type),
+    Type(Arc<Type>),
     Array(Arc<[Attr]>),
     Dict(Arc<[(Symbol, Attr)]>),
 }

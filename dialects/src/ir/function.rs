@@ -44,6 +44,9 @@ pub struct Op {
     pub successors: Vec<Successor>,
 }
 
+// Passes move ops all the time, and a larger one is moved by a call of `memcpy`.
+const _: () = assert!(size_of::<Op>() <= 128);
+
 impl Op {
     /// An op to hand to [`crate::Builder::push`], which gives it its results and location.
     #[inline]
@@ -332,14 +335,23 @@ impl Function {
 
     /// The values from outside `op` that it or its regions use, in the order of their uses and as often.
     pub fn captures(&self, op: &Op) -> Vec<Value> {
-        let mut own = rustc_hash::FxHashSet::default();
-        let mut captured = Vec::new();
+        if op.regions.is_empty() {
+            return op.uses().collect();
+        }
+        // The values of one op have neighbouring numbers, so a short table can mark them.
+        let (mut own, mut used) = (Vec::new(), Vec::new());
         self.walk_op(op, &mut |op| {
-            captured.extend(op.uses().filter(|value| !own.contains(value)));
-            let blocks = op.regions.iter().flat_map(|&region| &self[region].blocks);
-            own.extend(op.results.iter().chain(blocks.flat_map(|&block| self[block].args.iter().copied())));
+            used.extend(op.uses());
+            own.extend(op.results.iter());
+            for &region in &op.regions {
+                self[region].blocks.iter().for_each(|&block| own.extend(&self[block].args));
+            }
         });
-        captured
+        let first = own.iter().min().map_or(0, |value| value.index());
+        let mut is_own = vec![false; own.iter().max().map_or(0, |value| value.index() + 1 - first)];
+        own.iter().for_each(|value| is_own[value.index() - first] = true);
+        used.retain(|value| is_own.get(value.index().wrapping_sub(first)) != Some(&true));
+        used
     }
 
     /// The branches within `region`. Node `n` is its `n`th block.

@@ -37,6 +37,8 @@
 
 use std::ops::{Deref, DerefMut};
 
+use smallvec::SmallVec;
+
 use crate::{BlockId, Builder, Function, Loc, Op, RegionId, Successor, Type, Types, Value, Values};
 
 /// What stands for each value and block of `source`.
@@ -73,7 +75,7 @@ impl<'a> Mapping<'a> {
     /// The parts of all of `old`, end to end.
     pub fn get_all(&self, old: &[Value]) -> Values {
         let mut all = Values::new();
-        old.iter().for_each(|&value| all.extend_from_slice(self.parts(value)));
+        old.iter().for_each(|&value| push_each(&mut all, self.parts(value)));
         all
     }
 
@@ -83,7 +85,9 @@ impl<'a> Mapping<'a> {
     }
 
     pub fn set_parts(&mut self, old: Value, parts: &[Value]) {
-        self.values[old.index()] = Values::from_slice(parts);
+        let own = &mut self.values[old.index()];
+        own.clear();
+        push_each(own, parts);
     }
 
     pub fn set_all(&mut self, old: impl IntoIterator<Item = Value>, new: impl IntoIterator<Item = Value>) {
@@ -102,6 +106,12 @@ impl<'a> Mapping<'a> {
     pub fn set_block(&mut self, old: BlockId, new: BlockId) {
         self.blocks[old.index()] = Some(new);
     }
+}
+
+/// There is nearly always one of `items`, for which this is much quicker than `memcpy` or a chain of iterators.
+#[inline]
+fn push_each<T: Copy>(list: &mut SmallVec<[T; 4]>, items: &[T]) {
+    items.iter().for_each(|&item| list.push(item));
 }
 
 /// What the frame needs of a builder. [`Builder`] is the plain one; another may share and simplify what it builds.
@@ -229,7 +239,7 @@ pub trait Rewrite<'a>: DerefMut<Target: Build> + HasMapping<'a> + Sized {
 
     /// The values that `old` crosses as.
     fn send(&mut self, old: Value) -> Values {
-        Values::from_slice(self.parts(old))
+        self.get_all(&[old])
     }
 
     /// Sets `old` from the values that it crossed as.
@@ -271,11 +281,15 @@ pub trait Rewrite<'a>: DerefMut<Target: Build> + HasMapping<'a> + Sized {
     }
 
     fn convert_types(&self, old: impl IntoIterator<Item = Value>) -> Types {
-        old.into_iter().flat_map(|value| self.convert_type(self.source().ty(value))).collect()
+        let mut all = Types::new();
+        old.into_iter().for_each(|value| push_each(&mut all, &self.convert_type(self.source().ty(value))));
+        all
     }
 
     fn send_all(&mut self, old: &[Value]) -> Values {
-        old.iter().flat_map(|&value| self.send(value)).collect()
+        let mut all = Values::new();
+        old.iter().for_each(|&value| push_each(&mut all, &self.send(value)));
+        all
     }
 
     fn receive_all(&mut self, old: impl IntoIterator<Item = Value>, mut new: &[Value]) {

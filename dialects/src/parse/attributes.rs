@@ -269,7 +269,9 @@ impl<'a> Parser<'a> {
             _ => match parser.word("an attribute")? {
                 "true" | "unit" => Ok(Attr::Int(1)),
                 "false" => Ok(Attr::Int(0)),
-                "type" if parser.eat("<") => parser.ty().and_then(|ty| parser.expect(">").map(|()| Attr::Type(ty))),
+                "type" if parser.eat("<") => {
+                    parser.ty().and_then(|ty| parser.expect(">").map(|()| Attr::Type(ty.into())))
+                }
                 "array" => {
                     parser.expect("<")?;
                     let element = parser.number_type()?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use weir_dialects::{Element, Function, FunctionKind, Key, OpKind, Result, Symbol};
 use weir_passes::legalize::{flatten, legalize, legalize_structured, refuse_tensors_in_modes};
-use weir_passes::schedule::{block_sums, schedule};
+use weir_passes::schedule::{block_sums, carry_stores, schedule};
 use weir_passes::{custom, flow, fold, gpu, hal, inline, input, native, vm};
 
 use super::Level::{self, Flow, Hal, Input, Native, Shader, Vm};
@@ -32,6 +32,8 @@ pub(super) enum Subject {
     NonKernels,
     /// The same, unless it is `-O0`.
     OptimizedNonKernels,
+    /// Host code whose tensor work is not yet in kernels.
+    TensorCode,
     Kernels,
     /// What has yet to become bytecode.
     BoundForVm,
@@ -53,6 +55,7 @@ impl Subject {
             Any => true,
             NonKernels => !is_kernel,
             OptimizedNonKernels => !is_kernel && context.optimizes(),
+            TensorCode => flow::has_stages(function),
             Kernels => is_kernel,
             // A global is only bytes, whatever the target.
             BoundForVm if function.kind.is_global() => false,
@@ -122,9 +125,9 @@ pub static PASSES: &[Pass] = passes! {
     Flow "split-reductions" for NonKernels:
         "Cuts long reductions with few results into pieces for threads"
         => Rebuild(|function, _| Ok(flow::split_reductions(function)));
-    Flow "order-sums" for NonKernels:
+    Flow "order-sums" for TensorCode:
         "Fixes the order in which each sum adds its terms"
-        => Rebuild(|function, _| Ok(flow::order_sums(function)));
+        => Edit(|function, _| Ok(flow::order_sums(function)));
     Flow "guard-updates" for OptimizedNonKernels:
         "Moves a select between a tensor and an update of it into that update"
         => Rebuild(|function, _| Ok(flow::guard_updates(function)));
@@ -162,6 +165,9 @@ pub static PASSES: &[Pass] = passes! {
     Hal "schedule" for Kernels:
         "Turns each kernel into loops over vectors"
         => Rebuild(|kernel, context| Ok(schedule(kernel, context.processor(kernel))));
+    Hal "carry-stores" for Kernels:
+        "Keeps in a register what one iteration of a loop stores and the next loads"
+        => Rebuild(|kernel, context| Ok(context.optimizes().then(|| carry_stores(kernel)).flatten()));
     Hal "place-buffers" for Any:
         "Gives each tensor a buffer, or a place in the function's slab"
         => Rebuild(place_buffers);
@@ -245,7 +251,9 @@ fn inline_calls(function: &Function, context: &mut Context) -> Changed {
 fn lower_to_flow(function: &Function, context: &mut Context) -> Changed {
     refuse_tensors_in_modes(function)?;
     let hides_constants = context.source.opaque_constants(context.db);
-    let Some((lowered, companions)) = input::to_flow(function, &|name| context.inlinable(name), hides_constants)?
+    let demotes = context.source.demote(context.db) != Default::default();
+    let Some((lowered, companions)) =
+        input::to_flow(function, &|name| context.inlinable(name), hides_constants, demotes)?
     else {
         return Ok(None);
     };

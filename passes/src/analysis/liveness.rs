@@ -132,7 +132,11 @@ impl Marker<'_> {
     /// Marks what `op` itself reads. What it only passes on is marked along with the value that receives it.
     fn need_operands(&mut self, op: &Op, parent: Option<OpId>) {
         if self.carried == Carried::Together {
-            return self.pending.extend(op.uses().map(Item::Value));
+            let live = &self.live.values;
+            return op
+                .uses()
+                .filter(|value| !live[value.index()])
+                .for_each(|value| self.pending.push(Item::Value(value)));
         }
         let ends_control = op.kind.is_terminator() && parent.is_some_and(|it| is_control(self.function[it].kind));
         let count = if is_control(op.kind) || ends_control { steering_operands(op.kind) } else { op.operands.len() };

@@ -47,9 +47,10 @@ fn gcd(a: i64, b: i64) -> i64 {
 
 impl Emit {
     fn linear(&self, value: Value) -> Linear {
-        match &self.facts[value.index()] {
-            facts if facts.range.low == facts.range.high => Linear { constant: facts.range.low, ..Linear::default() },
-            super::Facts { linear: Some(linear), .. } if linear.terms.len() <= MOST_TERMS => linear.clone(),
+        let facts = &self.facts[value.index()];
+        match facts.sum.map(|sum| &self.sums[sum as usize]) {
+            _ if facts.range.low == facts.range.high => Linear { constant: facts.range.low, ..Linear::default() },
+            Some(linear) if linear.terms.len() <= MOST_TERMS => linear.clone(),
             _ => Linear { terms: smallvec::smallvec![(value, 1)], constant: 0 },
         }
     }
@@ -111,7 +112,13 @@ impl Emit {
 
     fn with_linear(&mut self, op: Op, linear: Linear) -> Value {
         let value = self.shared(op, Type::INDEX);
-        self.facts[value.index()].linear = Some(linear);
+        match &mut self.facts[value.index()].sum {
+            Some(known) => self.sums[*known as usize] = linear,
+            unknown => {
+                *unknown = Some(self.sums.len() as u32);
+                self.sums.push(linear);
+            }
+        }
         value
     }
 

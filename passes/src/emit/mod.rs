@@ -40,7 +40,16 @@ type Instance = (Value, u32);
 /// An element of such a tensor.
 type Place = (Instance, Values);
 
+/// Names a scope, even after its end.
+#[derive(Clone, Copy)]
+pub(crate) struct ScopeId {
+    depth: usize,
+    number: usize,
+}
+
 struct Scope {
+    /// How many scopes were entered before it.
+    number: usize,
     block: BlockId,
     /// The outermost scopes that a pure op and a read may move to from here.
     pure_floor: usize,
@@ -53,16 +62,19 @@ struct Scope {
 #[derive(Clone)]
 struct Facts {
     /// The depth of the scope that defines the value.
-    level: usize,
+    level: u32,
     range: Range,
-    /// For an index that is a sum of other values.
-    linear: Option<Linear>,
+    /// For an index that is a sum of other values, the position of that sum in [`Emit::sums`].
+    sum: Option<u32>,
 }
 
 pub(crate) struct Emit {
     function: Function,
     /// The location that new ops get.
     pub loc: Loc,
+    /// Whether the basic ops on float constants are computed now. That is right if no type is demoted later, and the
+    /// function has the usual controls for floats.
+    pub evaluates_floats: bool,
     scopes: Vec<Scope>,
     /// The results of the pure ops in the open scopes, each with the hash of its op.
     known: HashTable<(u64, Value)>,
@@ -70,6 +82,8 @@ pub(crate) struct Emit {
     /// A quicker way to the part of `known` that is asked for most. Constants never leave it.
     constants: FxHashMap<(Type, u64), Value>,
     facts: Vec<Facts>,
+    sums: Vec<Linear>,
+    entered_scopes: usize,
 }
 
 impl Deref for Emit {
@@ -83,18 +97,27 @@ impl Deref for Emit {
 impl Emit {
     pub fn new(header: Function) -> Emit {
         let Builder { function, block, loc } = Builder::new(header);
-        let scopes = vec![Scope { block, pure_floor: 0, read_floor: 0, expressions: Vec::new(), places: Vec::new() }];
+        let outermost =
+            Scope { number: 0, block, pure_floor: 0, read_floor: 0, expressions: Vec::new(), places: Vec::new() };
         let mut emit = Emit {
             function,
             loc,
-            scopes,
+            evaluates_floats: false,
+            scopes: vec![outermost],
             known: HashTable::with_capacity(48),
             elements: FxHashMap::default(),
             constants: FxHashMap::default(),
             facts: Vec::new(),
+            sums: Vec::new(),
+            entered_scopes: 1,
         };
         emit.note_new_values(0);
         emit
+    }
+
+    /// Starts a function with the header of `source`, and room for a body a little larger than its own.
+    pub fn like(source: &Function) -> Emit {
+        Emit::new(source.header().with_room(source.op_count() * 9 / 8))
     }
 
     pub fn finish(self) -> Function {
@@ -108,7 +131,7 @@ impl Emit {
 
     fn note_new_values(&mut self, level: usize) {
         for value in (self.facts.len()..self.function.value_count()).map(Value::from_index) {
-            self.facts.push(Facts { level, range: Range::of_type(self.function.ty(value)), linear: None });
+            self.facts.push(Facts { level: level as u32, range: Range::of_type(self.function.ty(value)), sum: None });
         }
     }
 
@@ -118,6 +141,15 @@ impl Emit {
 
     pub fn is_outermost(&self) -> bool {
         self.depth() == 0
+    }
+
+    pub fn scope(&self) -> ScopeId {
+        ScopeId { depth: self.depth(), number: self.scopes[self.depth()].number }
+    }
+
+    /// Whether all that was built in `scope` has run before what is built now.
+    pub fn is_open(&self, scope: ScopeId) -> bool {
+        self.scopes.get(scope.depth).is_some_and(|open| open.number == scope.number)
     }
 
     /// The arguments of the current block.
@@ -135,7 +167,9 @@ impl Emit {
         let (outer, depth) = (&self.scopes[self.depth()], self.scopes.len());
         let pure_floor = if hoisting == Hoisting::Constants { depth } else { outer.pure_floor };
         let read_floor = if hoisting == Hoisting::Reads { outer.read_floor } else { depth };
-        self.scopes.push(Scope { block, pure_floor, read_floor, expressions: Vec::new(), places: Vec::new() });
+        let number = self.entered_scopes;
+        self.entered_scopes += 1;
+        self.scopes.push(Scope { number, block, pure_floor, read_floor, expressions: Vec::new(), places: Vec::new() });
     }
 
     /// Starts a scope in the current block. Reads in it are not shared with those before or after.
@@ -198,7 +232,7 @@ impl Emit {
     }
 
     fn level(&self, value: Value) -> usize {
-        self.facts[value.index()].level.min(self.depth())
+        (self.facts[value.index()].level as usize).min(self.depth())
     }
 
     fn shared(&mut self, op: Op, ty: Type) -> Value {

@@ -1,13 +1,13 @@
-//! What an op comes to before it is built. Only integers and shapes are touched; floats are the folder's business.
+//! What an op comes to before it is built. Only constants, integers and shapes are touched; the rest is the folder's business.
 
 use smallvec::SmallVec;
 use weir_dialects::views::{CmpIOp, DimOp, ReadOp, ReshapeOp, SelectOp, SortOp, UnaryOp, UpdateOp};
-use weir_dialects::{Attr, DYNAMIC, Element, IntPredicate, Key, Op, OpKind, Type, Value};
+use weir_dialects::{Attr, DYNAMIC, Element, FloatControls, IntPredicate, Key, Op, OpKind, Type, Value};
 
 use super::Emit;
-use crate::analysis::integer;
 use crate::analysis::range::Range;
 use crate::analysis::stage::{block_dims, extents};
+use crate::analysis::{float, integer};
 
 impl Emit {
     pub(super) fn simplify(&mut self, op: &Op, ty: Type) -> Option<Value> {
@@ -21,7 +21,9 @@ impl Emit {
                 return self.constant_bits(UnaryOp::new(op).operand()).map(|bits| self.constant(ty, bits));
             }
             OpKind::Select => return self.decided(SelectOp::new(op)),
-            _ if !op.kind.is_elementwise() || !ty.element().is_integer() || ty.is_tensor() => return None,
+            _ if !op.kind.is_elementwise() || ty.is_tensor() => return None,
+            _ if let Some(constant) = self.float_constant(op, ty) => return Some(constant),
+            _ if !ty.element().is_integer() => return None,
             _ => {}
         }
         let constants: Option<SmallVec<[u64; 3]>> = operands.iter().map(|&value| self.constant_bits(value)).collect();
@@ -34,6 +36,17 @@ impl Emit {
             [a, b] => self.binary(op, a, b, ty),
             _ => None,
         }
+    }
+
+    fn float_constant(&mut self, op: &Op, ty: Type) -> Option<Value> {
+        (self.evaluates_floats && ty.is_scalar()).then_some(())?;
+        let constants: SmallVec<[u64; 3]> =
+            op.operands.iter().map(|&it| self.constant_bits(it)).collect::<Option<_>>()?;
+        let (from, to) = (self.ty(op.operands[0]).element(), ty.element());
+        let mut floats = [from, to].into_iter().filter(|element| element.is_float()).peekable();
+        (floats.peek().is_some() && floats.all(|element| element.bits() >= 32)).then_some(())?;
+        let bits = float::evaluate(op, from, to, &constants, FloatControls::default())?;
+        Some(self.constant(ty, to.truncate(bits)))
     }
 
     fn decided(&self, select: SelectOp) -> Option<Value> {

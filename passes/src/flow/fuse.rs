@@ -34,7 +34,7 @@ rewriter!(Fuse: Emit);
 pub fn fuse(function: &Function, optimize: bool, gpu: Option<Support>) -> Option<Function> {
     super::has_stages(function).then(|| {
         let fuse = Fuse {
-            out: Emit::new(function.header().with_room(function.op_count())),
+            out: Emit::like(function),
             mapping: Mapping::new(function),
             plan: plan(function, optimize, gpu),
             applications: vec![0; function.value_count()],

@@ -8,11 +8,13 @@
 //! The two agree at every element: where the condition holds it gets all its writes, and elsewhere none. But the select
 //! needs both tensors whole, so in a loop it would copy the tensor in each iteration. JAX writes this for `where`, and for
 //! a `cond` or a `while` under `vmap`. There may be several updates, and other such selects, between the two tensors.
+//! If both come from a third, that gets the writes of the one where the condition holds, and of the other elsewhere.
 
 use weir_dialects::views::{MapOp, ReadOp, SelectOp, UpdateOp};
 use weir_dialects::{Function, Mapping, Op, OpKind, Rewrite, Type, Value, Values, rewriter};
 
 use super::Plans;
+use crate::analysis::sizes::EqualSizes;
 use crate::analysis::stage::static_size;
 use crate::emit::{Control, Emit, Hoisting};
 
@@ -50,18 +52,20 @@ rewriter!(Guards: Emit);
 /// `None` if `function` has no such select.
 pub fn guard_updates(function: &Function) -> Option<Function> {
     function.any_op(function.body, &|op| op.kind == OpKind::Update).then_some(())?;
-    let plan = |function, op| Search { function, steps_left: MOST_STEPS }.selected(op);
+    let sizes = &EqualSizes::new(function);
+    let plan = |function, op| Search { function, sizes, steps_left: MOST_STEPS }.selected(op);
     let plans = Plans::find(function, plan)?;
-    Some(Guards { out: Emit::new(function.header()), mapping: Mapping::new(function), plans }.rewrite_function())
+    Some(Guards { out: Emit::like(function), mapping: Mapping::new(function), plans }.rewrite_function())
 }
 
-struct Search<'a> {
+struct Search<'a, 's> {
     function: &'a Function,
+    sizes: &'s EqualSizes,
     steps_left: u32,
 }
 
-impl<'a> Search<'a> {
-    /// The tensor of the same static type as `result` that `element` is read from, if that is at the index of `map`.
+impl<'a> Search<'a, '_> {
+    /// The tensor of the same type and shape as `result` that `element` is read from, if that is at the index of `map`.
     fn read_whole(&self, map: MapOp, element: Value, result: Value) -> Option<Value> {
         let function = self.function;
         let read = ReadOp::new(function.defined_by(element, OpKind::TensorExtract)?);
@@ -70,7 +74,8 @@ impl<'a> Search<'a> {
             index == counter || size == 1 && function.constant_int(index) == Some(0)
         };
         let is_in_place = read.indices().iter().zip(function.region_args(map.body())).zip(ty.dims()).all(is_own);
-        (function.ty(read.source()) == ty && ty.count().is_some() && is_in_place).then_some(read.source())
+        let is_whole = || ty.dynamic_dims().all(|axis| self.sizes.spans(function, map, read.source(), axis));
+        (function.ty(read.source()) == ty && is_in_place && is_whole()).then_some(read.source())
     }
 
     /// The tensors from which `map` takes the elements that `pick` finds in what it yields.
@@ -100,10 +105,38 @@ impl<'a> Search<'a> {
         let on_condition = |element| select(element).filter(|select| select.condition() == condition);
         let if_true = self.sources(map, |element| Some(on_condition(element)?.if_true()))?;
         let if_false = self.sources(map, |element| Some(on_condition(element)?.if_false()))?;
-        [(&if_true, &if_false, true), (&if_false, &if_true, false)].into_iter().find_map(|(new, old, wanted)| {
-            let mut steps = self.steps_between(old, new.clone())?;
-            steps.iter_mut().for_each(|step| step.guards.push(Guard { map, condition, wanted }));
-            Some(History { base: old.clone(), steps })
+        let guarded_from = |this: &mut Self, base: Values| {
+            let mut steps = Vec::new();
+            for (side, wanted) in [(&if_true, true), (&if_false, false)] {
+                let mut own = this.steps_between(&base, side.clone())?;
+                own.iter_mut().for_each(|step| step.guards.push(Guard { map, condition, wanted }));
+                steps.extend(own);
+            }
+            Some(History { base, steps })
+        };
+        if let Some(history) = [&if_false, &if_true].into_iter().find_map(|side| guarded_from(self, side.clone())) {
+            return Some(history);
+        }
+        let mut base = if_false.clone();
+        loop {
+            base = self.last_steps(&base)?.base;
+            if let Some(history) = guarded_from(self, base.clone()) {
+                return Some(history);
+            }
+        }
+    }
+
+    /// How `tensors` come from their last state before.
+    fn last_steps(&mut self, tensors: &Values) -> Option<History<'a>> {
+        self.steps_left = self.steps_left.checked_sub(1)?;
+        let op = self.producer(tensors)?;
+        let Some(update) = UpdateOp::of(op) else { return self.selected(op) };
+        // A guard is computed for each write, which does not pay for a scatter into a few bins.
+        let writes = static_size(self.function, update.extents())?;
+        self.function.ty(tensors[0]).count().is_none_or(|count| writes <= count).then_some(())?;
+        Some(History {
+            base: self.originals(update.targets().into()),
+            steps: vec![Step { update, guards: Vec::new() }],
         })
     }
 
@@ -112,20 +145,7 @@ impl<'a> Search<'a> {
         if new == *old {
             return Some(Vec::new());
         }
-        self.steps_left = self.steps_left.checked_sub(1)?;
-        let op = self.producer(&new)?;
-        let last = match UpdateOp::of(op) {
-            Some(update) => {
-                // A guard is computed for each write, which does not pay for a scatter into a few bins.
-                let writes = static_size(self.function, update.extents())?;
-                (writes <= self.function.ty(new[0]).count()?).then_some(())?;
-                History {
-                    base: self.originals(update.targets().into()),
-                    steps: vec![Step { update, guards: Vec::new() }],
-                }
-            }
-            None => self.selected(op)?,
-        };
+        let last = self.last_steps(&new)?;
         let mut steps = self.steps_between(old, last.base)?;
         steps.extend(last.steps);
         Some(steps)

@@ -55,7 +55,7 @@ rewriter!(Hoist: Emit);
 pub fn hoist_products(function: &Function) -> Option<Function> {
     let hoist = Hoist {
         plans: Plans::find(function, plan)?,
-        out: Emit::new(function.header()),
+        out: Emit::like(function),
         mapping: Mapping::new(function),
         iteration: None,
         batched: FxHashSet::default(),

@@ -15,8 +15,8 @@ use super::interface::Interface;
 use super::summary::Weight;
 use crate::emit::Emit;
 
-/// Room for the ops of a small kernel.
-const USUAL_OPS: usize = 32;
+/// Room for the ops that shape the arguments of a kernel, and return its results.
+const BOUNDARY_OPS: usize = 16;
 
 /// The type in which a value leaves a kernel, which gives only tensors.
 pub(super) fn crossing_type(ty: Type) -> Type {
@@ -52,7 +52,9 @@ pub(super) fn build_kernel<'a>(
     if interface.tied.iter().any(|&tie| tie >= 0) {
         header.attrs.set(Key::Tied, Attr::Ints(interface.tied[..].into()));
     }
-    let out = Emit::new(header.with_room(USUAL_OPS));
+    let mut ops = interface.constants.len() + BOUNDARY_OPS;
+    group.ops.iter().for_each(|op| source.walk_op(op, &mut |_| ops += 1));
+    let out = Emit::new(header.with_room(ops));
     let mut body = Body { out, mapping, origins: vec![loc], ordinals: FxHashMap::default(), targets: Values::new() };
     for &constant in &interface.constants {
         let copy = body.constant(source.ty(constant), source.constant_bits(constant).expect("a constant"));
@@ -100,7 +102,10 @@ fn content_hash(kernel: &Function) -> u64 {
     let mut hasher = DefaultHasher::new();
     (kernel, &kernel.attrs).hash(&mut hasher);
     for ty in (0..kernel.value_count()).map(|value| kernel.ty(Value::from_index(value))) {
-        (ty.try_element(), ty.lanes(), ty.dims(), matches!(ty, Type::Scalar(_))).hash(&mut hasher);
+        match ty {
+            Type::Scalar(element) => element.hash(&mut hasher),
+            _ => (ty.try_element(), ty.lanes(), ty.shape()).hash(&mut hasher),
+        }
     }
     hasher.finish()
 }

@@ -36,7 +36,7 @@ rewriter!(Layouts: Emit);
 /// `None` if no stage gains from it.
 pub fn transpose_records(function: &Function) -> Option<Function> {
     let plans = Plans::find(function, plan)?;
-    let out = Emit::new(function.header());
+    let out = Emit::like(function);
     Some(Layouts { out, mapping: Mapping::new(function), plans, redirected: Reads::new() }.rewrite_function())
 }
 

@@ -41,7 +41,7 @@ use weir_dialects::{Function, Op, RegionId, Value};
 use crate::analysis::stage::is_stage;
 
 /// Whether `function` is host code with tensor work that is not yet in kernels.
-fn has_stages(function: &Function) -> bool {
+pub fn has_stages(function: &Function) -> bool {
     !function.kind.is_kernel() && function.any_op(function.body, &is_stage)
 }
 

@@ -45,19 +45,14 @@ struct Orders<'a> {
     chosen: Vec<(Value, Key, i64)>,
 }
 
-/// `None` if `function` has no sum whose order matters.
-pub fn order_sums(function: &Function) -> Option<Function> {
-    if function.kind.is_kernel() {
-        return None;
-    }
-    let mut orders = Orders { function, contiguous: FxHashMap::default(), chosen: Vec::new() };
+pub fn order_sums(mut function: Function) -> Function {
+    let mut orders = Orders { function: &function, contiguous: FxHashMap::default(), chosen: Vec::new() };
     orders.region(function.body, None);
-    let mut ordered = (!orders.chosen.is_empty()).then(|| function.clone())?;
     for (result, key, value) in orders.chosen {
         let Definition::Result(op) = function.definition(result) else { unreachable!("the result of an op") };
-        ordered[op].attrs.set(key, Attr::Int(value));
+        function[op].attrs.set(key, Attr::Int(value));
     }
-    Some(ordered)
+    function
 }
 
 impl Orders<'_> {

@@ -51,7 +51,7 @@ rewriter!(Split: Emit);
 /// `None` if no reduction gains from it.
 pub fn split_reductions(function: &Function) -> Option<Function> {
     let cuts = Plans::find(function, cut)?;
-    Some(Split { out: Emit::new(function.header()), mapping: Mapping::new(function), cuts }.rewrite_function())
+    Some(Split { out: Emit::like(function), mapping: Mapping::new(function), cuts }.rewrite_function())
 }
 
 fn cut<'a>(function: &'a Function, op: &'a Op) -> Option<Cut<'a>> {

@@ -44,9 +44,8 @@ pub fn unroll_stages(kernel: &Function) -> Option<Function> {
     let is_serial = kernel.kind == FunctionKind::FlowKernel && kernel.attrs.flag(Key::Serial);
     let is_plain = !kernel.attrs.flag(Key::Vulkan) && kernel.attrs.get(Key::Shared).is_none();
     let gains = |op: &Op| is_stage(op) && is_worth_writing_out(kernel, op) || has_few_writes(kernel, op);
-    (is_serial && is_plain && kernel.any_op(kernel.body, &gains)).then(|| {
-        Unroll { out: Emit::new(kernel.header()), mapping: Mapping::new(kernel), stored: None }.rewrite_function()
-    })
+    (is_serial && is_plain && kernel.any_op(kernel.body, &gains))
+        .then(|| Unroll { out: Emit::like(kernel), mapping: Mapping::new(kernel), stored: None }.rewrite_function())
 }
 
 fn is_worth_writing_out(kernel: &Function, stage: &Op) -> bool {

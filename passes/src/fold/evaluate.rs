@@ -12,9 +12,8 @@ use weir_dialects::{
 };
 use weir_format::{Extension, Extensions};
 
-use super::float;
-use crate::analysis::integer;
 use crate::analysis::range::Range;
+use crate::analysis::{float, integer};
 use crate::legalize::legalize_structured;
 use crate::target::Support;
 

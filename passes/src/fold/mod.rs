@@ -9,7 +9,6 @@ mod blocks;
 mod cleanup;
 mod control;
 mod evaluate;
-mod float;
 mod folder;
 mod graph;
 mod lanes;

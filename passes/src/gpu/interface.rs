@@ -93,7 +93,7 @@ impl Interface {
         let pointer = Type::pointer(class, unsigned(ty));
         let count = self.declared.len();
         let op = Code::Core(Opcode::Variable).wrap(&[], &[Word::named(&format!("StorageClass.{class:?}"))]);
-        let name = self.declare(name, op.with(Key::ResultType, Attr::Type(pointer)), decorations);
+        let name = self.declare(name, op.with(Key::ResultType, Attr::Type(pointer.into())), decorations);
         self.variables.extend((self.declared.len() > count).then(|| Word::Symbol(name.clone())));
         (Op::new(OpKind::SpirvReference, &[]).with(Key::Name, Attr::Symbol(name)), pointer)
     }

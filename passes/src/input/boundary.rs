@@ -25,13 +25,13 @@ pub(super) fn leaves(ty: Type) -> Types {
 
 /// The types of the values that stand for one of `ty` within a function.
 pub(super) fn part_types(ty: Type) -> Types {
-    let parts = |leaf: Type| match leaf {
+    match ty {
         Type::Tensor(element, _) => {
-            Types::from_elem(leaf.with_element(element.part().signless()), 1 + usize::from(element.is_complex()))
+            Types::from_elem(ty.with_element(element.part().signless()), 1 + usize::from(element.is_complex()))
         }
-        _ => smallvec![leaf],
-    };
-    leaves(ty).into_iter().flat_map(parts).collect()
+        Type::Tuple(_) | Type::Token => leaves(ty).into_iter().flat_map(part_types).collect(),
+        _ => smallvec![ty],
+    }
 }
 
 /// A type in a signature. A complex tensor keeps its layout in memory, as a last dimension of two parts.
@@ -198,7 +198,8 @@ impl<'a> Lower<'a> {
 
     /// The same tensor, static wherever `ty` is.
     pub(super) fn refine(&mut self, tensor: Value, ty: Type) -> Value {
-        if self.ty(tensor).dims().iter().zip(ty.dims()).all(|(&own, stated)| own == stated || stated == DYNAMIC) {
+        let (own, stated) = (self.ty(tensor).shape(), ty.shape());
+        if own == stated || own.iter().zip(stated.iter()).all(|(own, stated)| own == stated || stated == DYNAMIC) {
             return tensor;
         }
         let mut dims = self.dims(tensor);

@@ -28,6 +28,7 @@ mod ragged;
 mod random;
 mod reductions;
 mod regions;
+mod repeats;
 mod scalar;
 mod settings;
 mod shapes;
@@ -38,10 +39,10 @@ mod tensor_ops;
 mod windows;
 
 use rustc_hash::FxHashMap;
-use weir_dialects::views::{ForOp, HloRngBitGeneratorOp, SelectOp};
+use weir_dialects::views::{ForOp, HloRngBitGeneratorOp, MapOp, SelectOp};
 use weir_dialects::{
-    Diagnostic, Element, Function, Mapping, Op, OpClass, OpKind, RegionId, Result, Rewrite, Type, Types, Value, Values,
-    rewriter,
+    Diagnostic, Element, FloatControls, Function, Mapping, Op, OpClass, OpKind, RegionId, Result, Rewrite, Type, Types,
+    Value, Values, rewriter,
 };
 
 use crate::analysis::stage::is_stage;
@@ -63,6 +64,7 @@ struct Lower<'a> {
     pairs: FxHashMap<[Value; 2], Value>,
     /// With `--opaque-constants`, the constant behind each barrier. Shapes may still be read from it.
     hidden: Option<FxHashMap<Value, Value>>,
+    repeats: repeats::Repeats<'a>,
     callees: Callees<'a>,
     /// The functions that custom calls have declared.
     imports: Vec<Function>,
@@ -99,11 +101,12 @@ pub fn needs_lowering(function: &Function, opaque_constants: bool) -> bool {
 }
 
 /// The function, and those that it now imports. `None` if it has nothing to lower.
-/// `opaque_constants` hides every constant that is not a shape.
+/// `opaque_constants` hides every constant that is not a shape. `demotes` says that some type will be narrowed later.
 pub fn to_flow(
     function: &Function,
     callees: Callees,
     opaque_constants: bool,
+    demotes: bool,
 ) -> Result<Option<(Function, Vec<Function>)>> {
     if function.kind.is_kernel() || !needs_lowering(function, opaque_constants) {
         return Ok(None);
@@ -116,6 +119,8 @@ pub fn to_flow(
         hidden: opaque_constants.then(FxHashMap::default),
         ..Lower::new(function, Emit::new(header.with_room(4 * function.op_count())), callees)
     };
+    // Libraries compute much from constants, and each op that ends here costs no later pass anything.
+    lower.evaluates_floats = !demotes && !opaque_constants && FloatControls::of(function) == FloatControls::default();
     let args = lower.args();
     lower.receive_from_abi(function.entry(function.body).args.iter().copied(), &args);
     lower.rewrite_body();
@@ -148,6 +153,12 @@ impl<'a> Rewrite<'a> for Lower<'a> {
     }
 
     fn rewrite(&mut self, op: &'a Op) {
+        self.lower_once(op, |this| this.lower_or_report(op));
+    }
+}
+
+impl<'a> Lower<'a> {
+    fn lower_or_report(&mut self, op: &'a Op) {
         let on_host = self.is_shape_arithmetic(op);
         let outer = std::mem::replace(&mut self.on_host, on_host);
         match self.lower(op) {
@@ -163,9 +174,7 @@ impl<'a> Rewrite<'a> for Lower<'a> {
         }
         self.on_host = outer;
     }
-}
 
-impl<'a> Lower<'a> {
     fn new(source: &'a Function, out: Emit, callees: Callees<'a>) -> Self {
         Lower {
             out,
@@ -175,6 +184,7 @@ impl<'a> Lower<'a> {
             elements: FxHashMap::default(),
             pairs: FxHashMap::default(),
             hidden: None,
+            repeats: FxHashMap::default(),
             callees,
             imports: Vec::new(),
             error: None,
@@ -299,7 +309,14 @@ impl<'a> Lower<'a> {
             |position: i64, (&at, &dim): (&Value, &i64)| position.checked_mul(dim)?.checked_add(self.constant_int(at)?);
         let position = || index.iter().zip(&self.ty(tensor).dims()).try_fold(0, step);
         let known = self.elements.get(&tensor).and_then(|elements| elements.get(position()? as usize));
-        known.copied().unwrap_or_else(|| self.extract(tensor, index))
+        known.copied().or_else(|| self.filler(tensor)).unwrap_or_else(|| self.extract(tensor, index))
+    }
+
+    /// The constant that every element of `tensor` is, if a map does nothing but yield that.
+    fn filler(&self, tensor: Value) -> Option<Value> {
+        let map = MapOp::new(self.defined_by(tensor, OpKind::Map)?);
+        let element = self.yielded(map.body())[map.results.position(tensor)?];
+        (self.region_ops(map.body()).len() == 1 && self.constant_bits(element).is_some()).then_some(element)
     }
 
     fn read_all(&mut self, tensors: &[Value], index: &[Value]) -> Values {

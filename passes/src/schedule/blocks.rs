@@ -60,7 +60,7 @@ pub fn block_sums(kernel: &Function) -> Option<Function> {
     if kernel.kind == FunctionKind::FlowKernel && !kernel.attrs.flag(Key::Vulkan) {
         kernel.walk(kernel.body, &mut |op| has_long_sum |= cut_of(kernel, op).is_some());
     }
-    let blocks = || Blocks { out: Emit::new(kernel.header()), mapping: Mapping::new(kernel) };
+    let blocks = || Blocks { out: Emit::like(kernel), mapping: Mapping::new(kernel) };
     has_long_sum.then(|| blocks().rewrite_function())
 }
 

@@ -18,9 +18,11 @@ mod bufferize;
 mod gpu;
 mod lanes;
 mod nest;
+mod pieces;
 mod product;
 mod radix;
 mod records;
+mod recurrence;
 mod reduce;
 mod scan;
 mod sharing;
@@ -38,6 +40,7 @@ use crate::analysis::range::Range;
 use crate::emit::Emit;
 pub use blocks::block_sums;
 use lanes::Lanes;
+pub use recurrence::carry_stores;
 
 /// A scheduled kernel has about this many ops for each of its nests', up to so many of those.
 const GROWTH: usize = 16;

@@ -23,6 +23,7 @@ pub(super) struct SortKey {
     value: Value,
     /// With these bits flipped, keys rise as unsigned numbers.
     flipped: i64,
+    pub element: Element,
     pub bits: i64,
 }
 
@@ -44,7 +45,7 @@ impl SortKey {
         let are_twins = |a, b| Twins { function, first, second, known: FxHashSet::default() }.are(a, b);
         let is_rising = if are_twins(lhs, rhs) { is_less } else { are_twins(rhs, lhs).then_some(!is_less)? };
         let sign = if is_signed { 1 << (bits - 1) } else { 0 };
-        Some(SortKey { value: lhs, flipped: if is_rising { sign } else { !sign }, bits })
+        Some(SortKey { value: lhs, flipped: if is_rising { sign } else { !sign }, element, bits })
     }
 }
 
@@ -85,13 +86,20 @@ impl<'a> Bufferize<'a> {
         });
     }
 
-    fn digit(&mut self, rows: &Rows<'a, '_>, key: SortKey, element: &[Value], shift: Value) -> Value {
+    /// The key of `element`, as a number that rises without sign.
+    pub(super) fn key(&mut self, rows: &Rows<'a, '_>, key: SortKey, element: &[Value]) -> Value {
         self.apply(rows.sort.comparator(), &element.repeat(2));
         let plain = self.get(key.value);
-        let rising = self.with_constant(OpKind::XOrI, plain, key.flipped);
-        let rising = self.resize(rising, Element::Index, false);
+        self.with_constant(OpKind::XOrI, plain, key.flipped)
+    }
+
+    fn digit(&mut self, rows: &Rows<'a, '_>, key: SortKey, element: &[Value], shift: Value) -> Value {
+        let rising = self.key(rows, key, element);
+        // On a VM an index may be narrower than the key.
+        let shift = self.resize(shift, key.element, false);
         let shifted = self.op(OpKind::ShRUI, &[rising, shift]);
-        self.with_constant(OpKind::AndI, shifted, DIGITS - 1)
+        let digits = self.resize(shifted, Element::Index, false);
+        self.with_constant(OpKind::AndI, digits, DIGITS - 1)
     }
 
     /// Adds one to the count of `digit`, and returns what it was.

@@ -2,7 +2,8 @@
 //!
 //! - *Merging* serves any row. Each pass merges neighbouring sorted runs into runs of twice the length. Of equal elements
 //!   the earlier run's goes first, which keeps the sort stable.
-//! - A [radix sort](super::radix) is faster for a long row, if the comparator allows it.
+//! - A [radix sort](super::radix) is faster for a long row, if the comparator allows it. Threads then share a very
+//!   long row in [pieces](super::pieces).
 //! - Where only a few elements of a short row are wanted, *insertion* keeps those in order. Most others lose to the last of
 //!   them at once.
 //! - In a long row, *filtering* collects the elements that beat that last one, and merges them in when it has as many
@@ -32,7 +33,7 @@ pub(super) struct Rows<'a, 'm> {
     start: Value,
     stride: Value,
     pub length: Value,
-    inputs: &'m [Value],
+    pub inputs: &'m [Value],
     pub sorted: &'m [Value],
     pub spare: &'m [Value],
     /// Scratch memory for a radix sort: an index for each digit.
@@ -51,16 +52,32 @@ impl<'a> Bufferize<'a> {
         let length = std::mem::replace(&mut others[axis], self.index(1));
         let ratio = self.range(length).high / sort.wanted().max(1);
         let counts = self.push(Op::new(OpKind::Alloca, &[]), &[Type::memref(Element::Index, &[DIGITS])])[0];
+        let row_count = self.product(&others);
+        let key = SortKey::of(self.source(), sort).filter(|_| sort.wanted() == 0);
+        let division = key.and_then(|key| Some((key, self.piece_count(row_count, length)?)));
+        others.extend(division.map(|(_, pieces)| pieces));
         self.parallel(&others, |this, index| {
+            let (index, piece) = index.split_at(dims.len());
             let start = this.flatten(index, &dims);
             let rows = Rows { sort, start, stride, length, inputs: &inputs, sorted: &sorted, spare: &spare, counts };
             match sort.wanted() {
                 1..=MOST_INSERTED if ratio < MOST_INSERTED_RATIO => this.insert_first(&rows),
                 1.. if ratio >= LEAST_FILTERED_RATIO => this.filter_first(&rows),
                 _ => {
-                    let whole = [this.index(0), length];
-                    this.copy_row(&rows, whole, rows.inputs, rows.sorted);
-                    this.sort_within(&rows, whole);
+                    let copy_whole = |this: &mut Self| {
+                        let whole = [this.index(0), length];
+                        this.copy_row(&rows, whole, rows.inputs, rows.sorted);
+                        Values::from(&whole[..])
+                    };
+                    let bounds = match division {
+                        None => copy_whole(this),
+                        Some((key, pieces)) => {
+                            let one = this.index(1);
+                            let is_whole = this.cmpi(IntPredicate::Eq, pieces, one);
+                            this.branch(is_whole, copy_whole, |this| this.copy_piece(&rows, key, piece[0], pieces))
+                        }
+                    };
+                    this.sort_within(&rows, [bounds[0], bounds[1]]);
                 }
             }
         });

@@ -61,7 +61,13 @@ impl Generator {
     }
 
     /// The next state of a tensor of this shape. It is often an update, which may work in place.
-    fn next_state(&mut self, x: &Var, shape: &Shape) -> Var {
+    fn next_state(&mut self, x: &Var, shape: &Shape, counter: Option<&Var>) -> Var {
+        if let (Some(counter), [(1..)]) = (counter, &x.dims[..])
+            && self.rng.bool()
+        {
+            let next = self.recurrence(x, counter);
+            return self.conform(&next, shape);
+        }
         let updates = self.place != Place::Element && self.one_in(3);
         match updates.then(|| self.updated(x)).flatten() {
             Some(updated) => self.conform(&updated, shape),
@@ -86,7 +92,7 @@ impl Generator {
         });
         let body = self.block(&state, |this, args| {
             this.leave_trace(&args[0]);
-            let changed = this.next_state(&args[1], &shape);
+            let changed = this.next_state(&args[1], &shape, Some(&args[0]));
             let one = this.splat(Kind::I32, &[], 1);
             let next = this.binary(Binary::Add, &args[0], &one);
             match this.rng.u8(..4) {
@@ -134,7 +140,7 @@ impl Generator {
         let arm = |_| {
             self.block(&[], |this, _| {
                 this.leave_trace(&number);
-                vec![this.next_state(x, &shape)]
+                vec![this.next_state(x, &shape, None)]
             })
         };
         let arms = (0..arms).map(arm).collect();

@@ -15,7 +15,7 @@ impl Generator {
         let some = self.rng.usize(1..=most);
         match self.rng.u8(..4) {
             0 => Some(self.gather(x, axis, some)),
-            1 => Some(self.dynamic_slice(x, axis, some)),
+            1 => Some(self.dynamic_slice(x, axis, some, None)),
             _ => self.updated(x),
         }
     }
@@ -27,7 +27,7 @@ impl Generator {
         let some = if self.rng.bool() { 1 } else { self.rng.usize(1..=most) };
         let slices = self.fresh(x.kind, &with(&x.dims, axis, some));
         let mut changed =
-            if self.rng.bool() { self.scatter(x, &slices, axis) } else { self.update_slice(x, &slices, axis) };
+            if self.rng.bool() { self.scatter(x, &slices, axis) } else { self.update_slice(x, &slices, axis, None) };
         if self.one_in(4) {
             changed = self.updated(&changed)?;
         }
@@ -40,7 +40,12 @@ impl Generator {
             _ => changed.clone(),
         };
         let condition = self.comparison(&tested);
-        Some(if self.rng.bool() { self.select(&condition, &changed, x) } else { self.select(&condition, x, &changed) })
+        let other = &if self.one_in(4) { self.updated(x)? } else { x.clone() };
+        Some(if self.rng.bool() {
+            self.select(&condition, &changed, other)
+        } else {
+            self.select(&condition, other, &changed)
+        })
     }
 
     /// An update whose new values come from its own target, which it may reach by another route.
@@ -59,24 +64,37 @@ impl Generator {
         Some(if self.one_in(4) {
             self.scatter(&target, &update, axis)
         } else {
-            self.update_slice(&target, &update, axis)
+            self.update_slice(&target, &update, axis, None)
         })
     }
 
-    /// The start of a box along each axis of `x`: any number for `axis`, and zeros for the others.
-    fn corner(&mut self, x: &Var, axis: usize) -> Vec<Var> {
+    /// The vector `x`, with an element near `counter` computed from the one at `counter`.
+    pub fn recurrence(&mut self, x: &Var, counter: &Var) -> Var {
+        let old = self.dynamic_slice(x, 0, 1, Some(counter));
+        let other = self.like(&old);
+        let new = self.any_binary(&old, &other);
+        let new = self.convert(&new, x.kind);
+        let distance = self.pick(&[1, 1, 1, 2, -1]);
+        let distance = self.splat(Kind::I32, &[], distance);
+        let place = self.binary(Binary::Add, counter, &distance);
+        self.update_slice(x, &new, 0, Some(&place))
+    }
+
+    /// The start of a box along each axis of `x`: `start` or any number for `axis`, and zeros for the others.
+    fn corner(&mut self, x: &Var, axis: usize, start: Option<&Var>) -> Vec<Var> {
         let counters: Vec<Var> =
             self.visible.iter().filter(|var| var.kind == Kind::I32 && var.dims.is_empty()).cloned().collect();
-        let start = match self.one_in(3) && !counters.is_empty() {
-            true => self.pick(&counters),
-            false => self.integers(&[], -1, x.dims[axis] as i64),
+        let start = match start {
+            Some(start) => start.clone(),
+            None if self.one_in(3) && !counters.is_empty() => self.pick(&counters),
+            None => self.integers(&[], -1, x.dims[axis] as i64),
         };
         let zero = self.splat(Kind::I32, &[], 0);
         (0..x.dims.len()).map(|other| if other == axis { start.clone() } else { zero.clone() }).collect()
     }
 
-    fn dynamic_slice(&mut self, x: &Var, axis: usize, length: usize) -> Var {
-        let (corner, dims) = (self.corner(x, axis), with(&x.dims, axis, length));
+    fn dynamic_slice(&mut self, x: &Var, axis: usize, length: usize, start: Option<&Var>) -> Var {
+        let (corner, dims) = (self.corner(x, axis, start), with(&x.dims, axis, length));
         let room = (x.dims[axis] - length) as i64;
         let operands: Vec<&Var> = [x].into_iter().chain(&corner).collect();
         let shape = self.result_shape(&[], x.kind, &dims, x.bound);
@@ -85,8 +103,8 @@ impl Generator {
         })
     }
 
-    fn update_slice(&mut self, x: &Var, update: &Var, axis: usize) -> Var {
-        let (corner, length) = (self.corner(x, axis), update.dims[axis]);
+    fn update_slice(&mut self, x: &Var, update: &Var, axis: usize, start: Option<&Var>) -> Var {
+        let (corner, length) = (self.corner(x, axis, start), update.dims[axis]);
         let room = (x.dims[axis] - length) as i64;
         let operands: Vec<&Var> = [x, update].into_iter().chain(&corner).collect();
         let shape = self.result_shape(&[x], x.kind, &x.dims, x.bound.max(update.bound));

@@ -163,6 +163,64 @@ fn top_k_is_the_start_of_a_stable_sort() {
 }
 
 #[test]
+fn equal_ops_are_lowered_once_but_for_their_signs_and_scopes() {
+    let text = "
+    func.func @main(%x: tensor<2xi32>, %y: tensor<2xi32>, %c: tensor<i1>) -> (tensor<2xi32>, tensor<2xui32>, tensor<2xi32>) {
+      %a = stablehlo.maximum %x, %y : tensor<2xi32>
+      %b = stablehlo.maximum %x, %y : tensor<2xi32>
+      %sum = stablehlo.add %a, %b : tensor<2xi32>
+      %p = stablehlo.bitcast_convert %x : (tensor<2xi32>) -> tensor<2xui32>
+      %q = stablehlo.bitcast_convert %y : (tensor<2xi32>) -> tensor<2xui32>
+      %unsigned = stablehlo.maximum %p, %q : tensor<2xui32>
+      %chosen = \"stablehlo.if\"(%c) ({
+        %product = stablehlo.multiply %x, %y : tensor<2xi32>
+        stablehlo.return %product : tensor<2xi32>
+      }, {
+        %product = stablehlo.multiply %x, %y : tensor<2xi32>
+        %negated = stablehlo.negate %product : tensor<2xi32>
+        stablehlo.return %negated : tensor<2xi32>
+      }) : (tensor<i1>) -> tensor<2xi32>
+      return %sum, %unsigned, %chosen : tensor<2xi32>, tensor<2xui32>, tensor<2xi32>
+    }";
+    let plain = Options { optimize: false, ..Options::default() };
+    let flow = text_at(Level::Flow, text, &Options::default());
+    assert_eq!(flow.matches("arith.maxsi").count(), 1, "{flow}");
+    let arguments = [tensor(&[2], &[-1, 5]), tensor(&[2], &[3, 2]), false.into()];
+    let results = context(text, &plain, 1).call("main", arguments).unwrap();
+    assert_eq!(results[0].as_slice::<i32>().unwrap(), [6, 10]);
+    assert_eq!(results[1].as_slice::<u32>().unwrap(), [u32::MAX, 5]);
+    assert_eq!(results[2].as_slice::<i32>().unwrap(), [3, -10]);
+}
+
+#[test]
+fn threads_share_one_long_sort_and_keep_it_stable() {
+    const LENGTH: usize = 50_001;
+    let mut rng = fastrand::Rng::with_seed(5);
+    let spreads: [fn(i64) -> i64; 4] = [|x| x, |x| x % 3, |_| 0, |x| if x < 0 { i64::MIN } else { i64::MAX }];
+    for (size, direction) in [("50001", "LT"), ("?", "GT")] {
+        let text = format!(
+            "func.func @main(%keys: tensor<{size}xi64>, %places: tensor<{size}xi32>) -> tensor<{size}xi32> {{
+               %sorted:2 = \"stablehlo.sort\"(%keys, %places) ({{
+               ^bb0(%a: tensor<i64>, %b: tensor<i64>, %c: tensor<i32>, %d: tensor<i32>):
+                 %precedes = stablehlo.compare {direction}, %a, %b : (tensor<i64>, tensor<i64>) -> tensor<i1>
+                 stablehlo.return %precedes : tensor<i1>
+               }}) : (tensor<{size}xi64>, tensor<{size}xi32>) -> (tensor<{size}xi64>, tensor<{size}xi32>)
+               return %sorted#1 : tensor<{size}xi32>
+             }}"
+        );
+        for (spread, threads) in spreads.into_iter().flat_map(|spread| [(spread, 1), (spread, 5)]) {
+            let keys: Vec<i64> = (0..LENGTH).map(|_| spread(rng.i64(..))).collect();
+            let mut places: Vec<i32> = (0..LENGTH as i32).collect();
+            let arguments = [tensor(&[LENGTH], &keys), tensor(&[LENGTH], &places)];
+            let options = Options { check_races: threads > 1, ..Options::default() };
+            let results = context(&text, &options, threads).call("main", arguments).unwrap();
+            places.sort_by_key(|&at| if direction == "LT" { keys[at as usize] } else { !keys[at as usize] });
+            assert!(results[0].as_slice::<i32>().unwrap() == places, "{size}, {threads} threads");
+        }
+    }
+}
+
+#[test]
 fn products_of_bytes_are_exact_at_their_extremes() {
     for (ty, extreme, square) in [("i8", 0x80, 128 * 128), ("ui8", 0xff, 255 * 255)] {
         let text = format!(

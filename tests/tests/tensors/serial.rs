@@ -57,6 +57,11 @@ fn filled_below(end: usize) -> Vec<i32> {
 fn a_loop_that_changes_a_few_elements_is_one_dispatch_and_copies_nothing() {
     let steps = [
         ("%next = UPDATE", 1000),
+        (
+            "%u = UPDATE\n%v = stablehlo.dynamic_update_slice %t, %old, %before : (TABLE, tensor<1xi32>, I) -> TABLE
+             %next = stablehlo.select %is_early, %u, %v : tensor<i1>, TABLE",
+            700,
+        ),
         ("%u = UPDATE\n%next = stablehlo.select %is_early, %u, %t : tensor<i1>, TABLE", 700),
         (
             "%next = \"stablehlo.if\"(%is_early) ({ %u = UPDATE\nstablehlo.return %u : TABLE },
@@ -71,6 +76,21 @@ fn a_loop_that_changes_a_few_elements_is_one_dispatch_and_copies_nothing() {
         // A pass over the table in each step would burn millions.
         assert!(fuel < 100_000, "{fuel} for {step}");
     }
+}
+
+#[test]
+fn a_loop_carries_the_element_that_it_has_just_stored() {
+    let text = crate::text_at(weir::pipeline::Level::Hal, &table_loop("%next = UPDATE"), &Options::default());
+    let lines: Vec<_> = text.lines().map(str::trim).collect();
+    assert!(lines.windows(2).any(|pair| pair[0] == "} else {" && pair[1].contains("memref.load")), "{text}");
+}
+
+#[test]
+fn a_select_updates_a_table_of_any_size_in_place() {
+    let step = "%u = UPDATE\n%next = stablehlo.select %is_early, %u, %t : tensor<i1>, TABLE";
+    let (table, _, fuel) = run(&table_loop(step).replace(&format!("{LENGTH}xi32"), "?xi32"), Device::Vm);
+    assert!(table == filled_below(700));
+    assert!(fuel < 200_000, "{fuel}");
 }
 
 #[test]

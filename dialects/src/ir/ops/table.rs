@@ -42,6 +42,8 @@ macro_rules! define_ops {
         $effect:expr, $syntax:expr, $summary:literal;)*) => {
         /// Which op an [`crate::Op`] is.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        // With a tag of its own, `index` is that tag and no table of jumps.
+        #[repr(u16)]
         pub enum OpKind {
             $(#[doc = concat!("`", $name, "`: ", $summary)] $variant,)*
             /// An op of the VM dialect, which the opcode table declares.

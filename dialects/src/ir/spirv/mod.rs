@@ -141,7 +141,7 @@ impl Word {
             Word::Enumerant(name) => Attr::Text(name.clone()),
             Word::Text(text) => Attr::Array([Attr::Text(text.clone())].into()),
             Word::Symbol(name) => Attr::Symbol(name.clone()),
-            Word::Type(ty) => Attr::Type(*ty),
+            Word::Type(ty) => Attr::Type((*ty).into()),
         }
     }
 
@@ -152,7 +152,7 @@ impl Word {
             Attr::Text(name) => enumerant(name).map(|_| Word::Enumerant(name.clone()))?,
             Attr::Array(members) if let [Attr::Text(text)] = &members[..] => Word::Text(text.clone()),
             Attr::Symbol(name) => Word::Symbol(name.clone()),
-            Attr::Type(ty) => Word::Type(*ty),
+            Attr::Type(ty) => Word::Type(**ty),
             _ => return None,
         })
     }

@@ -71,7 +71,7 @@ rewriter!(Splitter: Emit);
 pub fn split_joined_products(function: &Function) -> Option<Function> {
     let splitter = Splitter {
         plans: Plans::find(function, plan)?,
-        out: Emit::new(function.header()),
+        out: Emit::like(function),
         mapping: Mapping::new(function),
         joins: Vec::new(),
         views: FxHashSet::default(),

@@ -68,7 +68,7 @@ rewriter!(Searches: Emit);
 /// `None` if `function` has no search.
 pub fn separate_searches(function: &Function) -> Option<Function> {
     let plans = Plans::find(function, plan)?;
-    Some(Searches { out: Emit::new(function.header()), mapping: Mapping::new(function), plans }.rewrite_function())
+    Some(Searches { out: Emit::like(function), mapping: Mapping::new(function), plans }.rewrite_function())
 }
 
 fn plan<'a>(function: &'a Function, op: &'a Op) -> Option<Search<'a>> {

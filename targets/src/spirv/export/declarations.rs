@@ -146,5 +146,5 @@ impl<'a> Writer<'a> {
 
 /// Of a declaration.
 pub(super) fn result_type(op: &Op) -> Option<Type> {
-    if let Some(Attr::Type(ty)) = op.attrs.get(Key::ResultType) { Some(*ty) } else { None }
+    if let Some(Attr::Type(ty)) = op.attrs.get(Key::ResultType) { Some(**ty) } else { None }
 }

@@ -203,7 +203,7 @@ impl<'a> Importer<'a> {
         op.kind = OpKind::SpirvOp;
         name.into_iter().for_each(|name| op.attrs.set(Key::Name, Attr::Symbol(name)));
         if let Some(ty) = instruction.result_type.map(|ty| self.result_type(ty)).transpose()?.flatten() {
-            op.attrs.set(Key::ResultType, Attr::Type(ty));
+            op.attrs.set(Key::ResultType, Attr::Type(ty.into()));
         }
         self.decorate(&mut op.attrs, instruction.result_id, |_| true)?;
         out.push(op, &[]);
