@@ -5,6 +5,8 @@
 use weir_dialects::views::{BinaryOp, CmpIOp, ConditionOp, ConstantOp, HloCompareOp, WhileOp};
 use weir_dialects::{Attr, Direction, Element, Function, IntPredicate, Op, OpKind, Value};
 
+use super::range::Range;
+
 pub(crate) struct CountedLoop {
     /// The argument of the body that counts.
     pub counter: Value,
@@ -24,15 +26,30 @@ impl CountedLoop {
         let test = function.producer(decision.operands[0]).filter(|test| is_less_than(test)).map(BinaryOp::new)?;
         let position = carried.iter().position(|&value| value == test.lhs())?;
         let counter = function.region_args(body)[position];
-        let step = function.producer(function.yielded(body)[position])?;
-        let step = matches!(step.kind, OpKind::AddI | OpKind::HloAdd).then(|| BinaryOp::new(step))?;
-        if step.lhs() != counter || signed_constant(function, step.rhs())? != 1 {
-            return None;
-        }
-        let first = signed_constant(function, WhileOp::new(op).initial()[position])?;
+        let first = first_count(function, op, position)?;
         let trip_count = signed_constant(function, test.rhs())?.checked_sub(first)?;
         Some(CountedLoop { counter, first, trip_count })
     }
+
+    /// What the body of `op`, which is this loop, sees of the carried value at `position`, if that counts too and never
+    /// wraps. JAX's `fori_loop` has such a second counter.
+    pub fn range_of(&self, function: &Function, op: &Op, position: usize) -> Option<Range> {
+        let low = first_count(function, op, position)?;
+        let range = Range { low, high: low.checked_add(self.trip_count.checked_sub(1)?)? };
+        let ty = function.ty(op.results.get(position));
+        (self.trip_count > 0 && ty.is_scalar() && range.fits(ty)).then_some(range)
+    }
+}
+
+/// The constant that the carried value at `position` starts from, if each iteration adds 1 to it.
+fn first_count(function: &Function, op: &Op, position: usize) -> Option<i64> {
+    let repeat = WhileOp::new(op);
+    let step = function.producer(function.yielded(repeat.after())[position])?;
+    let step = matches!(step.kind, OpKind::AddI | OpKind::HloAdd).then(|| BinaryOp::new(step))?;
+    if step.lhs() != function.region_args(repeat.after())[position] || signed_constant(function, step.rhs())? != 1 {
+        return None;
+    }
+    signed_constant(function, repeat.initial()[position])
 }
 
 fn is_less_than(op: &Op) -> bool {

@@ -6,6 +6,7 @@ use weir_dialects::{Op, OpKind, RegionId, Rewrite, Value, Values};
 use super::blocks::taken_successor;
 use super::folder::Folder;
 use super::graph::{Node, is_number};
+use crate::analysis::loops::CountedLoop;
 use crate::analysis::range::Range;
 use crate::rules::Head;
 
@@ -137,7 +138,17 @@ impl<'a> Folder<'a> {
             self.mapping.set_all(op.results.iter(), decided[1..].iter().copied());
             return;
         }
-        let regions = [before, after].map(|region| self.nested(region, self.outside_new_loop(), |_, _| {}));
-        self.keep(op, operands, &regions, false);
+        // The ranges of counters decide tests of their sign and bounds. Outside a kernel those stay, since they cost
+        // nothing beside a dispatch, and later passes may move an access that is in bounds for any index.
+        let counted = CountedLoop::of(source, op).filter(|_| source.kind.is_kernel());
+        let condition = self.nested(before, self.outside_new_loop(), |_, _| {});
+        let body = self.nested(after, self.outside_new_loop(), |this, args| {
+            for (position, &argument) in args.iter().enumerate() {
+                if let Some(range) = counted.as_ref().and_then(|counted| counted.range_of(source, op, position)) {
+                    this.narrow(argument, range);
+                }
+            }
+        });
+        self.keep(op, operands, &[condition, body], false);
     }
 }

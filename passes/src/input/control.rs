@@ -60,7 +60,8 @@ impl<'a> Lower<'a> {
                 |this| this.run_region(IfOp::new(op).otherwise().expect("a second arm"), &results),
             );
         }
-        if self.nesting > 0 {
+        // A stage branches two ways only. So does `lax.cond`, whose selector is a widened boolean.
+        if self.nesting > 0 || op.regions.len() == 2 {
             return self.case_chain(selector, &op.regions, 0, &results);
         }
         let cases: Vec<i64> = (0..op.regions.len() as i64 - 1).collect();
@@ -76,7 +77,7 @@ impl<'a> Lower<'a> {
         self.push(switch, &types)
     }
 
-    /// Kernels branch two ways only.
+    /// The arms from `case` on, as nested `scf.if`s.
     fn case_chain(&mut self, selector: Value, regions: &[RegionId], case: usize, results: &[Value]) -> Values {
         let number = self.int(Type::I32, case as i64);
         let is_this =

@@ -249,6 +249,7 @@ pub static RULES: &[Rule] = rules! { m:
     (ule x x) => 1;
     (ne x 0) => x if m.has_type_of(X);
     (eq x 1) => x if m.has_type_of(X);
+    (eq x 0) => (xori x 1) if m.has_type_of(X);
     (eq (addi x c) d) => (eq x (subi d c));
     (ne (addi x c) d) => (ne x (subi d c));
     (eq (xori x c) d) => (eq x (xori d c));

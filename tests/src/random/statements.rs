@@ -116,7 +116,7 @@ impl Generator {
             }
             (Kind::Index, _) | (_, Kind::Index) => ["index_cast", "index_castui"][sign],
             _ if from.bits() == to.bits() && self.rng.bool() => {
-                var = self.without_nan(var);
+                var = if from.is_float() { self.without_nan(var) } else { self.with_bits_of_float(var, to) };
                 "bitcast"
             }
             (Kind::Float(a), Kind::Float(b)) => ["extf", "truncf"][usize::from(a > b)],
@@ -126,6 +126,19 @@ impl Generator {
             _ => ["extsi", "extui"][sign],
         };
         self.emit(Op::Cast(name), &[var], self.ty(var).with_kind(to))
+    }
+
+    /// The integer `var`, combined with the bits of up to two floats of this kind, as a change of sign does it.
+    fn with_bits_of_float(&mut self, mut var: Var, kind: Kind) -> Var {
+        let ty = self.ty(var);
+        for _ in 0..if kind.is_float() { self.rng.u8(..3) } else { 0 } {
+            let float = self.value(ty.with_kind(kind));
+            let float = self.without_nan(float);
+            let bits = self.emit(Op::Cast("bitcast"), &[float], ty);
+            let name = self.pick(BITWISE);
+            var = self.emit(Op::Arithmetic(name), &[bits, var], ty);
+        }
+        var
     }
 
     /// Makes the hash in the global depend on every bit of `var`.

@@ -83,7 +83,10 @@ impl Generator {
         let (start, shape) = (self.splat(Kind::I32, &[], 0), Self::carried(x));
         let other = self.like(x);
         let other = self.conform(&other, &shape);
-        let state = [start.shape.clone(), shape.clone(), shape.clone()];
+        // As in JAX's `fori_loop`, a second counter gives the index. It may start outside the tensor.
+        let first_index = self.rng.i8(-2..3);
+        let first_index = self.splat(Kind::I32, &[], first_index.into());
+        let state = [start.shape.clone(), shape.clone(), shape.clone(), start.shape.clone()];
         let condition = self.block(&state, |this, args| {
             if this.place != Place::Element && this.one_in(4) {
                 this.store_global(&args[0]);
@@ -92,23 +95,24 @@ impl Generator {
         });
         let body = self.block(&state, |this, args| {
             this.leave_trace(&args[0]);
-            let changed = this.next_state(&args[1], &shape, Some(&args[0]));
+            let index = if this.rng.bool() { &args[0] } else { &args[3] };
+            let changed = this.next_state(&args[1], &shape, Some(index));
             let one = this.splat(Kind::I32, &[], 1);
-            let next = this.binary(Binary::Add, &args[0], &one);
+            let [next, next_index] = [&args[0], &args[3]].map(|counter| this.binary(Binary::Add, counter, &one));
             match this.rng.u8(..4) {
-                0 => vec![next, args[2].clone(), changed],
-                1 => vec![next, changed, args[1].clone()],
-                _ => vec![next, changed, args[2].clone()],
+                0 => vec![next, args[2].clone(), changed, next_index],
+                1 => vec![next, changed, args[1].clone(), next_index],
+                _ => vec![next, changed, args[2].clone(), next_index],
             }
         });
         let regions = regions_text(&[&condition, &body]);
-        let results =
-            self.statement("stablehlo.while", &[&start, x, &other], &regions, &state, move |oracle, mut state| {
-                while oracle.run(&condition, state.clone())?[0].values[0].real != 0 {
-                    state = oracle.run(&body, state)?;
-                }
-                Ok(state)
-            });
+        let initial = [&start, x, &other, &first_index];
+        let results = self.statement("stablehlo.while", &initial, &regions, &state, move |oracle, mut state| {
+            while oracle.run(&condition, state.clone())?[0].values[0].real != 0 {
+                state = oracle.run(&body, state)?;
+            }
+            Ok(state)
+        });
         if self.rng.bool() { results[1].clone() } else { self.any_binary(&results[1], &results[2]) }
     }
 

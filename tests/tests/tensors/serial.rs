@@ -1,5 +1,6 @@
 //! Small work runs as one kernel with the loops and branches around it, and changes large tensors in place.
 
+use weir::pipeline::Level;
 use weir::{Device, Options};
 use weir_runtime::{Context, Value, Work};
 
@@ -129,4 +130,41 @@ fn an_update_copies_a_tensor_whose_size_only_the_host_knows() {
     let results = crate::context(text, &Options::default(), 1).call("main", arguments).unwrap();
     let expected: Vec<_> = (0..74).map(|row| if (1..48).contains(&row) { 16 } else { 18 }).collect();
     assert_eq!(results[0].as_slice::<i32>().unwrap(), expected);
+}
+
+#[test]
+fn an_index_that_counts_is_tested_for_its_sign_only_if_it_may_be_negative() {
+    // The sum of 20 elements from `first` on, of 0 to 29. A negative index counts from the end, as in JAX.
+    for (first, expected, is_tested) in [(0, 190, false), (11, 409, false), (-1, 200, true), (i32::MAX, 29, true)] {
+        let text = format!(
+            "func.func @main(%x: tensor<30xi32>) -> INT {{
+               %zero = stablehlo.constant dense<0> : INT
+               %one = stablehlo.constant dense<1> : INT
+               %first = stablehlo.constant dense<{first}> : INT
+               %end = stablehlo.constant dense<20> : INT
+               %length = stablehlo.constant dense<30> : INT
+               %last:3 = stablehlo.while(%i = %zero, %at = %first, %sum = %zero) : INT, INT, INT cond {{
+                 %goes_on = stablehlo.compare LT, %i, %end : (INT, INT) -> tensor<i1>
+                 stablehlo.return %goes_on : tensor<i1>
+               }} do {{
+                 %is_negative = stablehlo.compare LT, %at, %zero : (INT, INT) -> tensor<i1>
+                 %from_end = stablehlo.add %at, %length : INT
+                 %index = stablehlo.select %is_negative, %from_end, %at : tensor<i1>, INT
+                 %slice = stablehlo.dynamic_slice %x, %index, sizes = [1] : (tensor<30xi32>, INT) -> tensor<1xi32>
+                 %term = stablehlo.reshape %slice : (tensor<1xi32>) -> INT
+                 %next_i = stablehlo.add %i, %one : INT
+                 %next_at = stablehlo.add %at, %one : INT
+                 %next_sum = stablehlo.add %sum, %term : INT
+                 stablehlo.return %next_i, %next_at, %next_sum : INT, INT, INT
+               }}
+               return %last#2 : INT
+             }}"
+        )
+        .replace("INT", "tensor<i32>");
+        let x = Value::from_vec(&[30], (0..30).collect::<Vec<i32>>()).unwrap();
+        let results = crate::context(&text, &Options::default(), 1).call("main", [x]).unwrap();
+        assert_eq!(results[0].as_slice::<i32>().unwrap(), [expected]);
+        let hal = crate::text_at(Level::Hal, &text, &Options::default());
+        assert_eq!(hal.contains("arith.select"), is_tested, "{hal}");
+    }
 }

@@ -1,13 +1,16 @@
 //! Casts. A float becomes an integer only if it is in range: the legalizer sees to the rest.
 
-use weir_dialects::views::UnaryOp;
-use weir_dialects::{Element, Op, OpKind, Type};
+use weir_dialects::views::{BinaryOp, UnaryOp};
+use weir_dialects::{Element, Op, OpKind, Type, Value};
 
 use super::{Selector, by_width, is_general, lane_bytes, total_bytes};
 use crate::machine::RegisterView;
 use crate::x86::forms::*;
 use crate::x86::instruction::{Arg, Reg};
 use crate::x86::registers::View;
+
+/// The longest chain of bitwise ops between two casts that stays in vector registers, which bounds the search for one.
+const MOST_BITWISE_DEPTH: u32 = 4;
 
 /// The forms between two lane widths, for 1-2, 1-4, 1-8, 2-4, 2-8 and 4-8 bytes.
 type WidthRow = [Form; 6];
@@ -51,10 +54,43 @@ impl Selector<'_> {
         let source = self.get(operand);
         let is_signed = matches!(op.kind, ExtSI | IndexCast);
         Some(match op.kind {
+            Bitcast if is_general(from) && !is_general(to) => self.float_bits(operand, MOST_BITWISE_DEPTH),
             Bitcast | VectorBitcast => self.reinterpret(source, self.view(to)),
             ExtF | TruncF | SIToFP | FPToSI => self.convert_float(source, from, to)?,
             _ if is_general(to) => self.resize_scalar(source, from.element(), to.element(), is_signed),
             _ => self.resize_lanes(source, to.lanes(), lane_bytes(from), lane_bytes(to), is_signed),
+        })
+    }
+
+    /// The scalar integer `value` in a vector register. Bitwise ops on the bits of a float, such as a change of its sign,
+    /// are done there, because a trip through a general register takes several times as long as they do.
+    fn float_bits(&mut self, value: Value, depth: u32) -> Reg {
+        let Some(op) = self.source.producer(value).filter(|_| self.comes_from_float(value, depth)) else {
+            let bits = self.get(value);
+            return self.reinterpret(bits, View::Xmm);
+        };
+        let form = match op.kind {
+            OpKind::AndI => VANDPS,
+            OpKind::OrI => VORPS,
+            OpKind::XOrI => VXORPS,
+            _ => return self.get(UnaryOp::new(op).operand()),
+        };
+        let op = BinaryOp::new(op);
+        let [a, b] = [op.lhs(), op.rhs()].map(|operand| match self.source.constant_bits(operand) {
+            Some(bits) => self.out.lanes(View::Xmm, 8, |_| bits),
+            None => self.float_bits(operand, depth - 1),
+        });
+        self.out.op(form, View::Xmm, &[a.into(), b.into()])
+    }
+
+    /// Whether up to `depth` levels of bitwise ops make `value` from the bits of a float.
+    fn comes_from_float(&self, value: Value, depth: u32) -> bool {
+        self.source.producer(value).is_some_and(|op| match op.kind {
+            OpKind::Bitcast => !is_general(self.ty(UnaryOp::new(op).operand())),
+            OpKind::AndI | OpKind::OrI | OpKind::XOrI => {
+                depth > 0 && op.operands.iter().any(|&operand| self.comes_from_float(operand, depth - 1))
+            }
+            _ => false,
         })
     }
 
