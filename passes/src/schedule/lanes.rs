@@ -193,9 +193,7 @@ impl<'a> Schedule<'a> {
             (Some((first, 1)), Some(mask)) => {
                 (OpKind::MaskedLoad, smallvec![memory, first, mask, self.constant(ty, 0)], ty)
             }
-            (Some((first, stride)), None)
-                if is_field(ty.element(), stride) && !self.written.contains(&read.source()) =>
-            {
+            (Some((first, stride)), _) if is_field(ty.element(), stride) && !self.written.contains(&read.source()) => {
                 let field = self.load_field(memory, first, stride);
                 return self.set(op.result(), field);
             }

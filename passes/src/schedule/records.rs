@@ -8,8 +8,10 @@
 //! for i in 0..n, by 4:  vector.store(shuffle(re[i..i + 4], im[i..i + 4]) [0, 4, 1, 5, 2, 6, 3, 7], y, 2 * i)
 //! ```
 
+use std::ops::Range;
+
 use weir_dialects::views::{LoopOp, WriteOp};
-use weir_dialects::{Attr, Element, Key, Op, OpKind, Rewrite, Type, Value, Values};
+use weir_dialects::{Attr, Element, IntPredicate, Key, Op, OpKind, Rewrite, Type, Value, Values};
 
 use super::nest::Stepping;
 use super::strides::{Axis, NARROW_BYTES, Strides};
@@ -33,14 +35,34 @@ impl<'a> Schedule<'a> {
         self.pure(Op::new(OpKind::Shuffle, &[a, b]).with(Key::Mask, Attr::Ints(picks.into())), ty)
     }
 
-    /// The elements of `memory` from `first` on that are `stride` apart. It reads nothing past the last of them.
+    /// For the elements at `offsets` from the first lane's, whether each is the field of a lane that `mask` has.
+    fn field_mask(&mut self, mask: Value, stride: i64, offsets: Range<i64>, element: Element) -> Value {
+        // Masks have no shuffles of their own, so this one passes through integers as wide as the elements.
+        let integer = if element.bytes() == 8 { Element::I64 } else { Element::I32 };
+        let wide = self.resize(mask, integer, true);
+        let lanes = self.lanes.count;
+        let zeros = self.constant(Type::Vector(integer, lanes), 0);
+        let first_zero = i64::from(lanes);
+        let picks = offsets.map(|at| if at % stride == 0 { at / stride } else { first_zero });
+        let spread = self.shuffle(wide, zeros, picks);
+        let spread_type = self.ty(spread);
+        let zeros = self.constant(spread_type, 0);
+        self.cmpi(IntPredicate::Slt, spread, zeros)
+    }
+
+    /// The elements of `memory` from `first` on that are `stride` apart. It reads nothing past the last of them, and
+    /// under a mask nothing but those of the active lanes.
     pub(super) fn load_field(&mut self, memory: Value, first: Value, stride: i64) -> Value {
         let (element, lanes) = (self.ty(memory).element(), i64::from(self.lanes.count));
         let head_lanes = (stride - 1) * lanes;
         let tail_start = (lanes - 1) * stride + 1 - lanes;
         let [head, tail] = [(0, head_lanes), (tail_start, lanes)].map(|(offset, count)| {
             let position = self.affine(first, 1, offset);
-            self.typed(OpKind::VectorLoad, &[memory, position], Type::Vector(element, count as u32))
+            let ty = Type::Vector(element, count as u32);
+            let Some(mask) = self.lanes.mask else { return self.typed(OpKind::VectorLoad, &[memory, position], ty) };
+            let mask = self.field_mask(mask, stride, offset..offset + count, element);
+            let zeros = self.constant(ty, 0);
+            self.typed(OpKind::MaskedLoad, &[memory, position, mask, zeros], ty)
         });
         let offsets = (0..lanes).map(|lane| lane * stride);
         self.shuffle(head, tail, offsets.map(|at| if at < head_lanes { at } else { head_lanes + at - tail_start }))

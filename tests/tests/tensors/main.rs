@@ -6,6 +6,7 @@ mod idioms;
 mod levels;
 mod manual;
 mod programs;
+mod records;
 mod released;
 mod restructured;
 mod serial;
