@@ -86,6 +86,9 @@ struct Site {
     within: Weight,
     /// Whether it always runs, at an index that is affine in that of a root which is a map.
     is_affine: bool,
+    /// Whether it takes one element again and again along a dynamic axis. Its count of evaluations is then only a guess,
+    /// and no bound on how often that element would be computed.
+    repeats_without_bound: bool,
     /// How many substitutions lead to it.
     depth: u32,
 }
@@ -274,13 +277,15 @@ impl<'a> Planner<'a> {
     fn own_site(&self, root: StageId) -> Site {
         let evaluations = self.elements(root) * self.stages[root].runs;
         let is_affine = self.stages[root].op.kind == OpKind::Map;
-        Site { root, path: 0, evaluations, within: Weight::Light, is_affine, depth: 0 }
+        Site { root, path: 0, evaluations, within: Weight::Light, is_affine, repeats_without_bound: false, depth: 0 }
     }
 
     /// `reader` is evaluated at `outer`. So the tensor that this read of its takes is needed there too.
     fn pass_site_to_producer(&mut self, reader: StageId, read_number: usize, outer: &Site) {
         let read = &self.stages[reader].summary.reads[read_number];
         let Some(producer) = self.producer(read.tensor) else { return };
+        let ignores_dynamic_axis = (extents(self.stages[reader].op).iter().enumerate())
+            .any(|(axis, &extent)| self.function.constant_int(extent).is_none() && !read.depends_on(axis));
         let site = Site {
             root: outer.root,
             // The last field keeps the hash of zeros from being zero, which is the path of the root.
@@ -288,6 +293,7 @@ impl<'a> Planner<'a> {
             evaluations: outer.evaluations * read.repeats,
             within: outer.within.max(read.within),
             is_affine: outer.is_affine && read.is_affine,
+            repeats_without_bound: outer.repeats_without_bound || ignores_dynamic_axis,
             depth: outer.depth + 1,
         };
         let sites = &mut self.stages[producer].sites;
@@ -341,7 +347,8 @@ impl<'a> Planner<'a> {
             (weight, [site]) => {
                 let root_weight = self.stages[site.root].fused_weight;
                 let can_share_root = root_weight == Weight::Light || weight.max(root_weight) == Weight::Reduces;
-                repeats_no_work && site.is_affine && site.within == Weight::Light && can_share_root
+                let runs_once = repeats_no_work && !site.repeats_without_bound;
+                runs_once && site.is_affine && site.within == Weight::Light && can_share_root
             }
             _ => false,
         }

@@ -96,3 +96,22 @@ fn files_as_people_save_them_give_the_same_ir() {
         assert_eq!(text_at(Level::Flow, &variant, &avx2()), text_at(Level::Flow, LAYER, &avx2()));
     }
 }
+
+#[test]
+fn a_reduction_that_is_broadcast_along_a_dynamic_axis_runs_once() {
+    let text = "func.func @main(%x: tensor<?x?xi32>, %y: tensor<?xi32>) -> tensor<?xi32> {
+      %zero = stablehlo.constant dense<0> : tensor<i32>
+      %sums = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [1]
+        : (tensor<?x?xi32>, tensor<i32>) -> tensor<?xi32>
+      %first = stablehlo.slice %sums [0:1] : (tensor<?xi32>) -> tensor<1xi32>
+      %result = chlo.broadcast_add %y, %first : (tensor<?xi32>, tensor<1xi32>) -> tensor<?xi32>
+      return %result : tensor<?xi32>
+    }";
+    let length = 20_000;
+    let ones = |shape: &[usize]| Value::from_vec(shape, vec![1; length]).unwrap();
+    let mut context = context(text, &Options::default(), 1);
+    // A sum for each result would burn hundreds of times as much.
+    context.set_fuel(Some(length as u64));
+    let results = context.call("main", [ones(&[1, length]), ones(&[length])]).unwrap();
+    assert_eq!(results[0].as_slice::<i32>().unwrap(), vec![length as i32 + 1; length]);
+}
